@@ -1,0 +1,172 @@
+"""Every built-in dataset. Links hold these names and rely on these defaults, so add entries and change none."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from knn_core.datasets import shapes
+from knn_core.datasets.records import Dataset, Option
+from knn_core.datasets.sources import Canvas, Classes, Curve, File
+from knn_core.limits import MAX_ROWS
+
+SIZE = Option("Rows", 1, MAX_ROWS, 300, 1, "How many rows to generate. More rows are added to those already there.")
+NOISE = Option("Noise", 0.0, 2.0, 0.5, 0.05, "How far rows stray from the true pattern, as a standard deviation.")
+SEED = Option("Seed", 0, 999_999, 0, 1, "Another seed draws other rows from the same pattern.")
+CLASSES = Option("Classes", 2, 4, 2, 1, "How many classes there are.")
+BALANCE = Option("Balance", 0.05, 1.0, 1.0, 0.05, "How common the last class is beside each other one. 1 is equal.")
+JUNK = Option("Junk columns", 0, 100, 0, 1, "Extra columns of pure noise, which say nothing about the class.")
+STRAYS = Option("Noise", 0.0, 0.5, 0.05, 0.01, "The share of rows that land on the other class's side.")
+SPREAD = Option("Noise", 0.2, 3.0, 1.0, 0.1, "How much the fruit of one kind vary. 2 is twice the usual spread.")
+
+TREES = ("ash", "birch", "cedar", "elm", "fir", "oak")
+CANVAS_BOUNDS = ((0.0, 10.0), (0.0, 10.0))
+
+
+def generated(size: int, noise: Option, seed: int = 0, **more: Option) -> dict[str, Option]:
+    return {"size": replace(SIZE, default=size), "noise": noise, "seed": replace(SEED, default=seed), **more}
+
+
+def shaped(size: int, noise: Option, **more: Option) -> dict[str, Option]:
+    return generated(size, noise, 0, **more, balance=BALANCE, junk=JUNK)
+
+
+def numbered(word: str) -> tuple[str, ...]:
+    return tuple(f"{word} {number + 1}" for number in range(int(CLASSES.high)))
+
+
+def hill_and_hollow(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return 5 + 4 * np.exp(-((x - 3.5) ** 2 + (y - 5) ** 2) / 8) - 4 * np.exp(-((x - 8.5) ** 2 + (y - 3) ** 2) / 8)
+
+
+# fmt: off
+DATASETS: dict[str, Dataset] = {
+    "fruit": Dataset(
+        "Fruit", "Tell bananas, papayas and watermelons apart by weight and length.", "classification", "story",
+        Classes(shapes.Fruit(), ("banana", "papaya", "watermelon"), ("weight (g)", "length (cm)"), "fruit", (0, 1)),
+        queries=((300, 50), (700, 40), (600, 80), (600, 60)),
+        options=generated(500, SPREAD, seed=0, balance=BALANCE),  # with this seed, scaling flips D's 3 to 2 vote
+    ),
+    "houses": Dataset(
+        "Houses", "Estimate the price of a house from its land. A crore is ten million rupees.", "regression", "story",
+        Curve(lambda land: 1.02 + 0.0009 * land, ((1600, 5600),), ("land (sq ft)",), "price (crores)", decimals=0),
+        queries=((3000,),),
+        options=generated(50, replace(NOISE, high=0.5, default=0.23, step=0.01)),
+    ),
+    "blobs": Dataset(
+        "Blobs", "One round cloud for each class, overlapping at the edges.", "classification", "shape",
+        Classes(shapes.Blobs(), TREES),
+        queries=((0, 0),),
+        options=shaped(300, replace(NOISE, low=0.1, high=4.0, default=1.3), classes=replace(CLASSES, high=6, default=3)),
+    ),
+    "moons": Dataset(
+        "Moons", "Two interlocking crescents that no straight line can separate.", "classification", "shape",
+        Classes(shapes.Moons(), ("lower moon", "upper moon")),
+        queries=((0.8, -0.8),),
+        options=shaped(300, replace(NOISE, default=0.7)),
+    ),
+    "circles": Dataset(
+        "Circles", "Rings, one inside another.", "classification", "shape",
+        Classes(shapes.Circles(), numbered("ring")),
+        queries=((2, 1.5),),
+        options=shaped(300, NOISE, classes=CLASSES),
+    ),
+    "spirals": Dataset(
+        "Spirals", "Arms wound around each other. A large k blurs them together.", "classification", "shape",
+        Classes(shapes.Spirals(), numbered("arm")),
+        queries=((2.6, 1.5),),
+        options=shaped(500, replace(NOISE, high=1.0, default=0.3), classes=CLASSES),
+    ),
+    "xor": Dataset(
+        "XOR", "Opposite corners share a class, so neither column tells anything alone.", "classification", "shape",
+        Classes(shapes.Board(columns=2, rows=2), ("opposite signs", "same sign")),
+        queries=((0.3, 0.3),),
+        options=shaped(300, STRAYS),
+    ),
+    "checkerboard": Dataset(
+        "Checkerboard", "Small alternating cells, which take many rows to learn.", "classification", "shape",
+        Classes(shapes.Board(columns=6, rows=4), ("even cell", "odd cell")),
+        queries=((0.4, 0.6),),
+        options=shaped(800, replace(STRAYS, default=0.02)),
+    ),
+    "line": Dataset(
+        "Line", "A straight slope. See what KNN does at its ends.", "regression", "curve",
+        Curve(lambda x: 1 + 0.8 * x),
+        queries=((9.5,),),
+        options=generated(80, replace(NOISE, default=0.7)),
+    ),
+    "sine": Dataset(
+        "Sine", "A smooth wave. A small k chases the noise and a large k flattens the peaks.", "regression", "curve",
+        Curve(lambda x: 5 + 3 * np.sin(x)),
+        queries=((4.7,),),
+        options=generated(100, replace(NOISE, default=0.8)),
+    ),
+    "steps": Dataset(
+        "Steps", "Flat stretches with sudden jumps, which averaging smears.", "regression", "curve",
+        Curve(lambda x: np.array([2.0, 6.0, 4.0, 8.0])[np.digitize(x, [2.5, 5.0, 7.5])]),
+        queries=((2.5,),),
+        options=generated(120, NOISE),
+    ),
+    "surface": Dataset(
+        "Surface", "The height of a landscape with one hill and one hollow.", "regression", "curve",
+        Curve(hill_and_hollow, ((0, 12), (0, 8)), ("x", "y"), "height", decimals=2),
+        queries=((3.5, 5),),
+        options=generated(400, replace(NOISE, default=0.4)),
+    ),
+    "iris": Dataset(
+        "Iris", "150 flowers of three species, by the size of their sepals and petals.", "classification", "real",
+        File("iris.csv", ("sepal length (cm)", "sepal width (cm)", "petal length (cm)", "petal width (cm)"), "species"),
+        queries=((6.1, 2.9, 4.9, 1.7),),
+        drawn_first=("petal length (cm)", "petal width (cm)"),
+        credit="Fisher (1936), UCI Machine Learning Repository, CC BY 4.0.",
+    ),
+    "penguins": Dataset(
+        "Penguins", "344 Antarctic penguins of three species, with a category and a few blanks.",
+        "classification", "real",
+        File(
+            "penguins.csv",
+            ("bill length (mm)", "bill depth (mm)", "flipper length (mm)", "body mass (g)", "sex"),
+            "species",
+        ),
+        queries=((44.5, 17, 200, 4200, 0),),
+        drawn_first=("bill length (mm)", "flipper length (mm)"),
+        credit="Gorman, Williams and Fraser (2014), Palmer Station LTER; collected as palmerpenguins by Horst, Hill "
+        "and Gorman. CC0.",
+    ),
+    "wine": Dataset(
+        "Wine", "178 Italian wines by 13 chemical measures. Without scaling, proline drowns the rest.",
+        "classification", "real",
+        File(
+            "wine.csv",
+            (
+                "alcohol", "malic acid", "ash", "alkalinity of ash", "magnesium", "total phenols", "flavanoids",
+                "nonflavanoid phenols", "proanthocyanins", "colour intensity", "hue", "OD280/OD315", "proline",
+            ),
+            "cultivar",
+        ),
+        queries=((13, 2.3, 2.4, 19.5, 100, 2.3, 2, 0.36, 1.6, 5.1, 0.96, 2.6, 750),),
+        drawn_first=("alcohol", "flavanoids"),
+        credit="Aeberhard and Forina, UCI Machine Learning Repository, CC BY 4.0.",
+    ),
+    "cars": Dataset(
+        "Cars", "How far 392 cars of 1970 to 1982 go on a gallon of fuel.", "regression", "real",
+        File(
+            "cars.csv",
+            ("weight (lb)", "horsepower", "cylinders", "displacement", "acceleration", "year", "origin"),
+            "miles per gallon",
+        ),
+        queries=((2800, 95, 4, 150, 15.5, 1976, 2),),
+        drawn_first=("weight (lb)", "horsepower"),
+        credit="Auto MPG: Quinlan (1993), UCI Machine Learning Repository, CC BY 4.0.",
+    ),
+    "canvas": Dataset(
+        "Blank canvas: classes", "Draw your own points, in up to four classes.", "classification", "canvas",
+        Canvas(("x", "y"), "class", str),
+        queries=((5, 5),), bounds=CANVAS_BOUNDS, classes=TREES[:4], credit="Your own drawing.",
+    ),
+    "canvas-curve": Dataset(
+        "Blank canvas: curve", "Draw your own points, and KNN draws a curve through them.", "regression", "canvas",
+        Canvas(("x",), "y", float),
+        queries=((5,),), bounds=CANVAS_BOUNDS, credit="Your own drawing.",
+    ),
+}
+# fmt: on
