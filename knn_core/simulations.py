@@ -1,0 +1,143 @@
+"""Experiments that repeat KNN many times, seeded by a recipe: bias against variance, and what junk columns do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from knn_core.datasets import Recipe
+from knn_core.datasets.chance import Chance
+from knn_core.datasets.sources import Classes, Curve
+from knn_core.errors import InputError
+from knn_core.models import KNNClassifier, KNNRegressor
+from knn_core.parallel import map_chunks
+from knn_core.scaling import fit_scaler
+from knn_core.sweep import k_stops
+
+MAX_SIMULATED_ROWS = 1_000
+REPEATS = 100  # training sets drawn to measure bias and variance
+GRID_POINTS = 160  # where each of their fits is read; as many fresh rows test each fit
+LARGEST_K = 100  # unless the caller names others
+JUNK_COUNTS = (0, 1, 2, 5, 10, 20, 50, 100)
+TEST_ROWS = 500  # held out to score each count of junk columns
+DISTANCE_QUERIES = 100  # of those, this many are measured against every training row
+DISTANCE_BINS = np.linspace(0, 1, 41)
+
+
+@dataclass(frozen=True)
+class BiasVariance:
+    """One model fitted to many training sets from the same source. Every error is a mean of squares.
+
+    `bias_squared + variance + noise` comes from the fits on the grid and the known noise. `test_error` uses neither:
+    it is measured on fresh rows. So the two agree to within sampling error, and not by construction.
+    """
+
+    ks: tuple[int, ...]
+    xs: np.ndarray  # (points,) the grid
+    truth: np.ndarray  # (points,)
+    training: np.ndarray  # (repeats, 2, rows): the x and the y of each training set
+    fits: np.ndarray  # (ks, repeats, points)
+    noise: float
+    test_error: np.ndarray  # (ks,)
+
+    @property
+    def mean_fit(self) -> np.ndarray:
+        """(ks, points)"""
+        return self.fits.mean(axis=1)
+
+    @property
+    def bias_squared(self) -> np.ndarray:
+        """(ks,): how far the mean fit lies from the truth."""
+        return ((self.mean_fit - self.truth) ** 2).mean(axis=1)
+
+    @property
+    def variance(self) -> np.ndarray:
+        """(ks,): how far single fits lie from the mean fit."""
+        return self.fits.var(axis=1).mean(axis=1)
+
+    @property
+    def best_k(self) -> int:
+        return self.ks[int(np.argmin(self.test_error))]
+
+
+def bias_variance(recipe: Recipe, ks: Sequence[int] | None = None, weights: str = "uniform") -> BiasVariance:
+    """Fit KNN to many fresh training sets of the recipe's size and noise. The first is the recipe's own."""
+    curve = recipe.dataset.source
+    if not isinstance(curve, Curve) or len(curve.features) != 1:
+        raise InputError("Bias and variance are simulated on generated regression data with one feature, such as Sine.")
+    size, noise, seed = _simulated_size(recipe), recipe.get("noise"), int(recipe.get("seed"))
+    ks = tuple(k_stops(size, LARGEST_K) if ks is None else ks)
+    if not ks or not all(1 <= k <= size for k in ks):
+        raise InputError(f"Give at least one k, each from 1 to the {size:,} training rows.")
+
+    low, high = curve.ranges[0]
+    xs = low + (high - low) * (np.arange(GRID_POINTS) + 0.5) / GRID_POINTS
+    for_training, for_testing = Chance(seed, size), Chance(seed, GRID_POINTS, columns_drawn=2 * REPEATS)
+    samples = [(*curve.sample(for_training, noise), *curve.sample(for_testing, noise)) for _ in range(REPEATS)]
+
+    def fit_and_test(sample: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
+        X, y, test_X, test_y = sample
+        model = KNNRegressor(max(ks), weights=weights).fit(X, y)
+        on_grid, on_test = np.split(model.answers_by_k(model.search(np.vstack([xs[:, None], test_X])), ks).T, 2, axis=1)
+        return on_grid, ((on_test - test_y) ** 2).mean(axis=1)
+
+    fits, errors = zip(*map_chunks(fit_and_test, samples), strict=True)
+    training = np.array([(X[:, 0], y) for X, y, *_ in samples])
+    return BiasVariance(ks, xs, curve.formula(xs), training, np.stack(fits, axis=1), noise**2, np.mean(errors, axis=0))
+
+
+@dataclass(frozen=True)
+class JunkTrial:
+    """Plain KNN with one count of junk columns, on held-out rows."""
+
+    junk: int
+    accuracy: float
+    baseline: float  # the accuracy of always naming the commonest training class
+    nearest_over_farthest: float  # the mean over queries: near 0 when "near" means something, near 1 when it does not
+    distances: np.ndarray  # the share of training rows in each of DISTANCE_BINS, by distance over the farthest row's
+
+
+def junk_trials(recipe: Recipe, counts: Sequence[int] = JUNK_COUNTS, k: int = 5) -> list[JunkTrial]:
+    """Train on the recipe's rows, with standard scaling and more and more junk, and test on the rows that come next."""
+    source = recipe.dataset.source
+    if not isinstance(source, Classes) or "junk" not in recipe.dataset.options:
+        raise InputError("Junk columns are simulated on a generated shape, such as Moons.")
+    size = _simulated_size(recipe)
+    counts = [int(recipe.dataset.options["junk"].checked(count)) for count in counts]
+    widest = recipe.with_option("junk", max(counts, default=0)).with_option("size", size + TEST_ROWS)
+    frame = source.rows(dict(widest.options))
+    X, y = frame[list(widest.features)].to_numpy(), frame[source.target].cat.codes.to_numpy()
+    X = fit_scaler("standard", X[:size]).transform(X)
+    baseline = float(np.mean(y[size:] == np.bincount(y[:size]).argmax()))
+
+    def trial(junk: int) -> JunkTrial:
+        training, test = np.split(X[:, : len(source.features) + junk], [size])
+        model = KNNClassifier(k).fit(training, y[:size])
+        distances, _ = model.with_vote(k=size).kneighbors(test[:DISTANCE_QUERIES])
+        farthest = distances[:, -1:]
+        relative = np.divide(distances, farthest, out=np.ones_like(distances), where=farthest > 0)
+        shares = np.histogram(relative, DISTANCE_BINS)[0] / relative.size
+        accuracy = float(np.mean(model.predict(test) == y[size:]))
+        return JunkTrial(junk, accuracy, baseline, float(relative[:, 0].mean()), shares)
+
+    return map_chunks(trial, counts)
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What KNN by brute force needs. It learns no summary, so it keeps and visits every row."""
+
+    bytes_kept: int  # 8 for each feature of each row, and 8 for its target
+    distances: int
+    differences: int  # one for each column of each distance
+
+
+def brute_force_cost(rows: int, columns: int, queries: int = 1) -> Cost:
+    return Cost(8 * rows * (columns + 1), rows * queries, rows * queries * columns)
+
+
+def _simulated_size(recipe: Recipe) -> int:
+    size = int(recipe.get("size"))
+    if size > MAX_SIMULATED_ROWS:
+        raise InputError(f"A simulation takes up to {MAX_SIMULATED_ROWS:,} rows, and this dataset has {size:,}.")
+    return size
