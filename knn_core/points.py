@@ -1,0 +1,67 @@
+"""Collapsing training rows to points, in an order that does not depend on the order of the rows.
+
+A point stands for all rows with the same coordinates and the same class. Regression has a single class, and a
+point there keeps the mean of its rows' values.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_core.jit import lean_kernel
+
+
+class Ballots(NamedTuple):
+    """What each point brings to a vote."""
+
+    counts: np.ndarray  # rows, as float64
+    labels: np.ndarray  # class index; 0 in regression
+    values: np.ndarray  # mean value; 0 in classification
+    scatter: np.ndarray  # sum of squared deviations from that mean
+
+
+@dataclass(frozen=True)
+class Points:
+    coordinates: np.ndarray  # (points, columns)
+    ballots: Ballots
+    rows: np.ndarray  # every training row's index, point by point
+    starts: np.ndarray  # point i owns rows[starts[i]:starts[i + 1]]
+
+
+@lean_kernel
+def _hash_rows(bits: np.ndarray, hashes: np.ndarray) -> None:
+    for j in range(0, bits.shape[1], 4):  # a few columns at a time, so that the processor overlaps many rows
+        for i in range(len(bits)):
+            mixed = hashes[i]
+            for column in range(j, j + 4 if j + 4 < bits.shape[1] else bits.shape[1]):
+                word = bits[i, column]
+                mixed ^= word if word << np.uint64(1) else np.uint64(0)  # -0.0 is 0.0
+                mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+                mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xD6E8FEB86659FD93)
+            hashes[i] = mixed
+
+
+def row_hashes(X: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
+    """A 64-bit hash of each row's content. Sorting by it shuffles the rows and brings copies together."""
+    hashes = np.ones(len(X), np.uint64) if labels is None else (labels + 1).view(np.uint64)
+    _hash_rows(X.view(np.uint64), hashes)
+    return hashes
+
+
+def collapse(coordinates: np.ndarray, labels: np.ndarray, values: np.ndarray) -> Points:
+    n = len(coordinates)
+    hashes = row_hashes(coordinates, labels)
+    rows = np.argsort(hashes)
+    if np.diff(hashes.take(rows)).all():
+        ballots = Ballots(np.ones(n), labels.take(rows), values.take(rows), np.zeros(n))
+        return Points(coordinates.take(rows, axis=0), ballots, rows, np.arange(n + 1))
+
+    rows = np.lexsort((values, hashes))  # values in order, so that their sums come out the same to the last bit
+    coordinates, labels, values = coordinates.take(rows, axis=0), labels.take(rows), values.take(rows)
+    differs = (coordinates[1:] != coordinates[:-1]).any(axis=1) | (labels[1:] != labels[:-1])
+    starts = np.flatnonzero(np.concatenate(([True], differs, [True])))
+    first, counts = starts[:-1], np.diff(starts)
+    means = values[first] + np.add.reduceat(values - values[first].repeat(counts), first) / counts
+    scatter = np.add.reduceat(np.square(values - means.repeat(counts)), first)
+    return Points(coordinates[first], Ballots(counts.astype(np.float64), labels[first], means, scatter), rows, starts)

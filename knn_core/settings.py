@@ -1,0 +1,34 @@
+"""Everything that a user chooses about a model."""
+
+from dataclasses import dataclass
+
+from knn_core.checks import choice, column_weight, minkowski_p, whole_number
+from knn_core.errors import InputError
+from knn_core.metrics import METRICS
+from knn_core.scaling import SCALINGS
+from knn_core.vote import WEIGHTINGS
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked and hashable: a cache key, the content of a link and the header of an export."""
+
+    k: int = 5
+    metric: str = "euclidean"
+    p: float = 2.0
+    weights: str = "uniform"
+    scale: str = "standard"
+    column_weights: tuple[tuple[str, float], ...] = ()  # (column name, weight); a column not named has weight 1
+
+    def __post_init__(self) -> None:
+        choice(METRICS, self.metric, "metric")
+        choice(WEIGHTINGS, self.weights, "weighting")
+        choice(SCALINGS, self.scale, "scaling")
+        try:
+            named = dict(self.column_weights)
+        except (TypeError, ValueError):
+            raise InputError("Column weights must be pairs of a column's name and a number.") from None
+        weights = tuple((str(name), column_weight(weight)) for name, weight in named.items())
+        object.__setattr__(self, "k", whole_number(self.k, "k"))
+        object.__setattr__(self, "p", minkowski_p(self.p))
+        object.__setattr__(self, "column_weights", weights)

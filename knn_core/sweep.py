@@ -1,0 +1,114 @@
+"""The score at every k, from one search."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knn_core.checks import MAX_TARGET, numbers, whole_number
+from knn_core.errors import InputError
+from knn_core.models import KNNClassifier, KNNModel, one_per_row, read_ks
+from knn_core.parallel import portion
+from knn_core.points import row_hashes
+from knn_core.vote import ANSWER, TOLERANCE, Ranking
+
+EVERY_K_UP_TO = 20
+SPACED_STOPS = 25
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Accuracy, or RMSE in regression, at each of `ks`."""
+
+    ks: np.ndarray
+    training: np.ndarray  # each row votes on itself too
+    leave_one_out: np.ndarray  # NaN at k = n
+    validation: np.ndarray | None
+    best_k: int  # by leave-one-out; the smallest of equals
+    queries: int  # how many training rows were scored
+
+
+def k_stops(n: int, cap: int | None = None) -> list[int]:
+    """Values of k from 1 to n, or to `cap`: every one at the low end, then in equal ratios."""
+    top = whole_number(n, "The number of rows", 0)
+    top = top if cap is None else min(top, whole_number(cap, "The cap on k"))
+    if top <= EVERY_K_UP_TO + SPACED_STOPS:
+        return list(range(1, top + 1))
+    spaced = np.geomspace(EVERY_K_UP_TO, top, SPACED_STOPS + 1).round().astype(int)
+    return sorted({*range(1, EVERY_K_UP_TO), *spaced.tolist()})
+
+
+def sweep_k(
+    model: KNNModel, ks: Any, validation: tuple[Any, Any] | None = None, max_queries: int | None = None
+) -> Sweep:
+    """Score the model at each k. Past `max_queries` rows, a sample is scored, against all the training rows."""
+    fitted = model.fitted
+    rising, order = read_ks(ks, len(fitted.X))
+    most = None if max_queries is None else whole_number(max_queries, "max_queries")
+    rows = _sample(fitted.points.rows, most)
+    held_out = None
+    with portion(0, 0.2):
+        if validation is not None:
+            held_out = _validation_scores(model, rising, validation, most)
+    with portion(0 if validation is None else 0.2, 1):
+        training, left_out = _training_scores(model, rising, rows)
+    losses = np.nan_to_num(1 - left_out if fitted.classes else left_out, nan=np.inf)
+    best = int(rising[np.argmax(losses <= losses.min() * (1 + TOLERANCE))])
+    held_out = None if held_out is None else held_out[order]
+    return Sweep(rising[order], training[order], left_out[order], held_out, best, len(rows))
+
+
+def _sample(rows: np.ndarray, most: int | None) -> np.ndarray:
+    """Evenly spaced among rows that are in the order of their hashes, which is a fixed shuffle."""
+    return rows if most is None or len(rows) <= most else rows[np.arange(most) * len(rows) // most]
+
+
+def _training_scores(model: KNNModel, ks: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The scores with and without each row's own vote. A search for one more than the largest k serves both."""
+    fitted = model.fitted
+    n, truth = len(fitted.X), fitted.truth[rows]
+    fewer, unit = ks[ks < n], _unit(fitted.truth)
+
+    def score(at: np.ndarray, ranking: Ranking) -> np.ndarray:
+        with_own = _errors(model, ranking, ks, truth[at], unit)
+        return np.concatenate((with_own, _errors(model, ranking, fewer, truth[at], unit, rows[at])))
+
+    errors = model.plan_search(fitted.X.take(rows, axis=0), min(int(ks[-1]) + 1, n)).map(score)
+    scores = np.append(_scores(model, errors, len(rows), unit), np.nan)
+    return scores[: len(ks)], scores[len(ks) : 2 * len(ks)]
+
+
+def _validation_scores(model: KNNModel, ks: np.ndarray, validation: Any, most: int | None) -> np.ndarray | None:
+    if not isinstance(validation, tuple | list) or len(validation) != 2:
+        raise InputError("validation must be a pair: the rows X and their answers y.")
+    queries = model.read_queries(validation[0])
+    if len(queries) == 0:
+        return None
+    truth = one_per_row(validation[1], len(queries))
+    if isinstance(model, KNNClassifier):
+        truth = pd.Index(model.classes_).get_indexer(pd.Index(truth))  # an unseen label is -1, and never right
+    truth = numbers(truth, "The validation y", 1, MAX_TARGET)
+    rows = _sample(np.argsort(row_hashes(np.column_stack((queries, truth)))), most)
+    truth, unit = truth[rows], max(_unit(truth), _unit(model.fitted.truth))
+    neighbours = model.plan_search(queries[rows], int(ks[-1]))
+    return _scores(model, neighbours.map(lambda at, found: _errors(model, found, ks, truth[at], unit)), len(rows), unit)
+
+
+def _errors(
+    model: KNNModel, ranking: Ranking, ks: np.ndarray, truth: np.ndarray, unit: float, own: np.ndarray | None = None
+) -> np.ndarray:
+    """At each k, the number of mistakes or the sum of squared errors."""
+    errors = model.tally(ranking, ks, ANSWER, own)[0][ANSWER]
+    errors -= truth[:, None]
+    return np.count_nonzero(errors, axis=0) if model.fitted.classes else np.square(errors / unit).sum(axis=0)
+
+
+def _scores(model: KNNModel, errors: list[np.ndarray], queries: int, unit: float) -> np.ndarray:
+    total = np.sum(errors, axis=0)
+    return (queries - total) / queries if model.fitted.classes else unit * np.sqrt(total / queries)
+
+
+def _unit(values: np.ndarray) -> float:
+    """A size to measure errors in, so that their squares neither overflow nor vanish."""
+    return float(np.abs(values).max()) or 1.0
