@@ -1,0 +1,1 @@
+"""What the pages share: the scene, caches, the stage and the server."""

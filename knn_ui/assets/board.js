@@ -1,0 +1,245 @@
+// Puts the parts that the server sends in their places, and forwards what the user does. There is no KNN here.
+
+import { Channel } from "./channel.js";
+import { patch, readPalette } from "./dom.js";
+import { KChart } from "./kchart.js";
+import { Picture } from "./picture.js";
+
+const PLAY_STEP_MS = 220;
+const BUSY_AFTER_MS = 350;
+const boards = new WeakMap();
+
+const SKELETON = `
+<div data-part="controls" class="knn-controls"></div>
+<div class="knn-main">
+  <div class="knn-left knn-card">
+    <div data-part="tools" class="knn-tools"></div>
+    <div data-part="notice" class="knn-notice" role="status"></div>
+    <div class="knn-pictures">
+      <figure><figcaption data-part="verdict"></figcaption><div class="knn-stage knn-picture"></div></figure>
+      <figure class="knn-rival"><figcaption data-part="rival_verdict"></figcaption><div class="knn-picture"></div></figure>
+    </div>
+    <div data-part="legend" class="knn-legend"></div>
+    <div class="knn-busy" role="status" hidden><span></span><progress></progress></div>
+  </div>
+  <section data-part="answer" class="knn-answer knn-card" aria-label="The answer, and why"></section>
+  <section class="knn-k-chart knn-card" aria-label="Score against k">
+    <div data-part="readout" class="knn-readout"></div>
+    <div class="knn-track" tabindex="0" role="slider" aria-label="k, on the chart">
+      <div class="knn-plot"></div><div data-part="strip"></div><div class="knn-cursor"></div>
+    </div>
+  </section>
+</div>`;
+
+const plotlyLoaded = new Promise((resolve) => {
+  const src = new URL("plotly.min.js", import.meta.url);
+  document.head.append(Object.assign(document.createElement("script"), { src, onload: () => resolve(window.Plotly) }));
+});
+
+/** Streamlit calls this on every run of the page and on a change of theme. It returns the clean-up. */
+export function mount(component) {
+  const parent = component.parentElement;
+  if (!boards.has(parent)) boards.set(parent, new Board(parent));
+  const board = boards.get(parent);
+  board.attach(component);
+  return () => (board.close(), boards.delete(parent));
+}
+
+class Board {
+  state = { stops: [1], k: 1, tool: "query" };
+  shown = {}; // part name -> the HTML on screen
+  scrubbed = null; // the k under the user's hand, until the server has caught up
+
+  constructor(parent) {
+    this.root = Object.assign(document.createElement("div"), { className: "knn-board", innerHTML: SKELETON });
+    parent.append(this.root);
+    this.slots = [...this.root.querySelectorAll("[data-part]")];
+    this.pictures = [...this.root.querySelectorAll(".knn-picture")].map((element) => new Picture(element, this));
+    this.chart = new KChart(this.root.querySelector(".knn-k-chart"), this);
+    this.busy = this.root.querySelector(".knn-busy");
+    this.closing = new AbortController();
+    this.listen();
+    this.sizes = new ResizeObserver(() => this.resized());
+    [this.pictures[0].element, this.chart.plot].forEach((element) => this.sizes.observe(element));
+    plotlyLoaded.then((Plotly) => ((this.Plotly = Plotly), this.draw()));
+  }
+
+  attach(component) {
+    const { token, revision } = component.data;
+    const previous = this.component?.data;
+    this.component = component;
+    const palette = readPalette(this.root);
+    if (JSON.stringify(palette) !== JSON.stringify(this.palette)) this.palette = palette;
+    if (token !== previous?.token) {
+      this.channel?.close();
+      const greeting = () => ({ type: "size", token, size: this.size });
+      this.channel = new Channel(greeting, () => ((this.lost = false), this.draw()), () => ((this.lost = true), this.showBusy()));
+      this.showBusy();
+    } else if (revision !== previous.revision) this.send({ type: "refresh" });
+    this.draw();
+  }
+
+  close() {
+    this.play(false);
+    this.channel.close();
+    this.closing.abort();
+    this.sizes.disconnect();
+    this.root.querySelectorAll(".knn-plot").forEach((plot) => this.Plotly?.purge(plot));
+    this.root.remove();
+  }
+
+  get size() {
+    const { clientWidth, clientHeight } = this.pictures[0].element;
+    return [clientWidth, clientHeight];
+  }
+
+  resized() {
+    if (this.size[0] && String(this.size) !== this.reported) this.stream({ type: "size", size: this.size });
+    this.reported = String(this.size);
+    this.draw();
+  }
+
+  send(event) {
+    this.channel.send(event);
+    this.showBusy();
+  }
+
+  stream(event) {
+    this.channel.stream(event);
+    this.showBusy();
+  }
+
+  listen() {
+    const on = (type, selector, handler) =>
+      this.root.addEventListener(type, (event) => {
+        const element = event.target.closest(selector);
+        if (element) handler(element, event);
+      });
+    const forward = (element, more) => this.send({ ...JSON.parse(element.dataset.event), ...more });
+    on("click", "button[data-event]", (button) => {
+      if ("closes" in button.dataset) button.closest(".knn-menu").open = false;
+      this.play(false);
+      forward(button);
+    });
+    on("click", "button[data-action]", (button) => this.act(button.dataset.action));
+    on("input", "input[type=text], input[type=number]", (input) => (input.editing = true));
+    on("focusout", "input", (input) => (input.editing = false));
+    on("change", ":is(input, select)[data-event]", (input) => {
+      input.editing = false;
+      this.shown = {}; // a refused value leaves the HTML as it was, and must still be put right
+      this.play(false);
+      forward(input, { value: input.type === "checkbox" ? input.checked : input.value });
+    });
+    on("input", ".knn-k-slider", (slider) => (this.play(false), this.scrub(this.state.stops[slider.value])));
+    on("change", ".knn-k-slider", () => this.commitK());
+    for (const type of ["pointerover", "focusin"]) on(type, ".knn-k-chart, .knn-k", () => this.askForFrames());
+    const closeMenus = (unless) => this.root.querySelectorAll(".knn-menu[open]").forEach((menu) => (menu.open = menu.contains(unless)));
+    document.addEventListener("pointerdown", (event) => closeMenus(event.target), this.closing);
+    on("keydown", ".knn-menu", (menu, event) => event.key === "Escape" && (closeMenus(null), menu.firstChild.focus()));
+  }
+
+  act(action) {
+    const [picture] = this.pictures;
+    const save = (format) => this.pictures.forEach((each, i) => each.element.clientWidth && each.save(format, i ? "knn-compared" : "knn"));
+    if (action === "play") this.play(!this.player);
+    else if (action === "share") this.component.setTriggerValue("share", true);
+    else if (action === "zoom-in") picture.zoom(0.6);
+    else if (action === "zoom-out") picture.zoom(1 / 0.6);
+    else save(action);
+  }
+
+  get k() {
+    return this.scrubbed ?? this.state.k;
+  }
+
+  get stop() {
+    return this.state.stops.findLastIndex((k) => k <= this.k);
+  }
+
+  /** Have the server compute the other k's ahead, so that dragging needs no round trips. */
+  askForFrames() {
+    const { basis, settled, pending } = this.channel;
+    if (this.askedFor === basis || !settled || pending.length) return;
+    this.askedFor = basis;
+    this.stream({ type: "refresh", frames: true });
+  }
+
+  scrub(k) {
+    this.scrubbing = true;
+    if (k === this.k) return;
+    this.scrubbed = k;
+    if (!this.channel.frames[k]) this.stream({ type: "set", name: "k", value: k, frames: true });
+    this.drawing ||= requestAnimationFrame(() => ((this.drawing = 0), this.draw()));
+  }
+
+  commitK() {
+    if (this.scrubbing && this.scrubbed !== null) this.stream({ type: "set", name: "k", value: this.scrubbed, frames: true });
+    this.scrubbing = false;
+  }
+
+  play(on) {
+    if (!on && !this.player) return;
+    clearInterval(this.player);
+    this.player = on && setInterval(() => {
+      if (!this.channel.frames[this.k] && (!this.channel.settled || this.channel.pending.length)) return;
+      const next = this.state.stops[this.stop + 1];
+      if (next) this.scrub(next);
+      else this.play(false);
+    }, PLAY_STEP_MS);
+    this.root.toggleAttribute("data-playing", on);
+    if (!on) this.commitK();
+    else if (this.stop === this.state.stops.length - 1) this.scrub(1);
+  }
+
+  draw() {
+    const { channel, root } = this;
+    if (!this.scrubbing && channel.settled && !channel.pending.length) this.scrubbed = null;
+    const frame = channel.frames[this.scrubbed] ?? {};
+    const part = (name) => (name === "notice" && channel.fault) || channel.parts.get(frame[name] ?? channel.view[name]);
+    if (!part("state")) return this.showBusy();
+    this.state = part("state");
+    root.className = ["knn-board", ...this.state.classes].join(" ");
+    root.dataset.pending = channel.pending.filter((name) => !frame[name]).join(" ");
+    for (const slot of this.slots) {
+      const html = part(slot.dataset.part) ?? "";
+      if (this.shown[slot.dataset.part] !== html) patch(slot, (this.shown[slot.dataset.part] = html));
+    }
+    const [slider, box] = root.querySelectorAll(".knn-k-slider, .knn-k-number");
+    if (slider) slider.value = this.stop;
+    if (box && !box.editing) box.value = this.k;
+    if (this.Plotly) {
+      ["", "rival_"].forEach((side, i) => {
+        const layers = [side + "regions", "disagreement", "truth", "extras", side + "mistakes", side + "neighbours"].map(part);
+        this.pictures[i].draw({ axes: part("axes"), points: part("points"), pins: part("pins"), layers });
+      });
+      // The picture is painted first; the chart follows a frame later.
+      requestAnimationFrame(() => setTimeout(() => root.isConnected && this.chart.draw(channel.parts.get(channel.view.chart))));
+    }
+    this.showAddress();
+    this.showBusy();
+  }
+
+  /** Browsers limit how often the address may change, so wait for a pause. */
+  showAddress() {
+    clearTimeout(this.addressTimer);
+    const search = this.channel.parts.get(this.channel.view.address);
+    this.addressTimer = setTimeout(() => {
+      if (search && search !== location.search && this.root.isConnected) history.replaceState(history.state, "", search);
+    }, 120);
+  }
+
+  showBusy() {
+    const { settled, pending, progress, label, view } = this.channel;
+    const busy = this.lost || !settled || pending.length > 0 || !view.state || !this.Plotly;
+    this.root.ariaBusy = busy;
+    const [text, bar] = this.busy.children;
+    text.textContent = this.lost ? "Reconnecting…" : label || "Working…";
+    if (progress && !this.lost) bar.value = progress;
+    else bar.removeAttribute("value");
+    if (busy) this.busyTimer ||= setTimeout(() => (this.busy.hidden = false), BUSY_AFTER_MS);
+    if (!busy || (!pending.length && view.state && !this.lost && this.channel.held)) {
+      this.busyTimer = clearTimeout(this.busyTimer);
+      this.busy.hidden = true;
+    }
+  }
+}

@@ -1,0 +1,61 @@
+"""Results kept by key, within a budget of memory. Keys are exact values and digests, never samples of the data."""
+
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from knn_core.parallel import report
+
+Value = TypeVar("Value")
+
+SHELF_BYTES = 64 * 1024 * 1024
+SMALLEST_BYTES = 50_000  # what any entry is taken to cost, which bounds their number
+ALWAYS_KEPT = 2  # entries on a shelf, however big: two pages, or two sides of a comparison, use one each
+
+
+class Cache:
+    """One least-recently-used shelf for each kind of result, so that many small ones cannot push out a big one."""
+
+    def __init__(self) -> None:
+        self._shelves: dict[str, OrderedDict[Hashable, tuple[Any, int]]] = defaultdict(OrderedDict)
+        self._making: dict[tuple[str, Hashable], threading.Event] = {}
+        self._lock = threading.Lock()
+
+    def has(self, kind: str, key: Hashable) -> bool:
+        return key in self._shelves[kind]
+
+    def get(
+        self, kind: str, key: Hashable, make: Callable[[], Value], size: Callable[[Value], int] | None = None
+    ) -> Value:
+        """The kept value, or `make()`. Of several threads that ask at once, one makes it and the others wait."""
+        while True:
+            with self._lock:
+                shelf = self._shelves[kind]
+                if key in shelf:
+                    shelf.move_to_end(key)
+                    return shelf[key][0]
+                other = self._making.get((kind, key))
+                if other is None:
+                    done = self._making[kind, key] = threading.Event()
+                    break
+            while not other.wait(0.05):
+                report(0)  # a waiter can be abandoned too
+        try:
+            value = make()
+            self._keep(shelf, key, value, max(size(value) if size else 0, SMALLEST_BYTES))
+            return value
+        finally:
+            with self._lock:
+                del self._making[kind, key]
+            done.set()
+
+    def _keep(self, shelf: OrderedDict[Hashable, tuple[Any, int]], key: Hashable, value: Any, size: int) -> None:
+        with self._lock:
+            shelf[key] = value, size
+            total = sum(cost for _, cost in shelf.values())
+            while total > SHELF_BYTES and len(shelf) > ALWAYS_KEPT:
+                total -= shelf.popitem(last=False)[1][1]
+
+
+SHARED = Cache()  # built-in data only; an upload has a cache of its own, which goes when it does

@@ -1,0 +1,93 @@
+"""What surrounds every page: the visitor's workspace, the style sheet, the address bar, and errors as sentences."""
+
+import itertools
+import logging
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlencode
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from knn_core import InputError
+from knn_core.parallel import watching
+from knn_ui import links
+from knn_ui.markup import literal
+from knn_ui.server import ASSETS
+from knn_ui.workspace import Workspace
+
+UNEXPECTED = "Something went wrong on our side. Your data is safe: change a setting, or try again."
+STYLE = f"<style>{''.join(path.read_text(encoding='utf-8') for path in sorted(ASSETS.glob('*.css')))}</style>"
+
+# st.query_params would add a step to the browser's history for every change.
+_ADDRESS = """
+export default function ({ data }) {
+  history.replaceState(history.state, "", data.search);
+}
+"""
+_show_address = st.components.v2.component("knn_address", js=_ADDRESS)
+_runs = itertools.count()
+
+
+def workspace() -> Workspace:
+    """This visitor's workspace. On their first run it opens the scene in the address."""
+    if "workspace" not in st.session_state:
+        fresh = Workspace()
+        if links.PARAMETER in st.query_params:
+            fresh.open_link(st.query_params[links.PARAMETER])
+        st.session_state.workspace = fresh
+    return st.session_state.workspace
+
+
+def add_to_address(**parameters: str | int) -> None:
+    """Keep these in the address beside the scene, for this run."""
+    st.session_state.address = parameters
+
+
+def run(page: StreamlitPage) -> None:
+    st.html(STYLE)
+    visitor = workspace()
+    add_to_address()
+    with explaining():
+        page.run()
+    more = urlencode(st.session_state.address)
+    search = links.to_search(visitor.scene) + (more and f"&{more}")
+    _show_address(key="knn_address", data={"search": search, "run": next(_runs)})
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    """Show an error from inside as a sentence, and carry on after the block."""
+    try:
+        yield
+    except InputError as error:
+        st.error(literal(error), icon=":material/error:")
+    except Exception as error:
+        log_fault(error)
+        st.error(UNEXPECTED, icon=":material/error:")
+
+
+def log_fault(error: Exception) -> None:
+    """Log where it happened but not its message, which may quote an upload."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("knn").error("Unexpected %s\n%s", type(error).__name__, frames)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[None]:
+    """A progress bar for work inside that takes a while. Each update lets Streamlit abandon it for a newer run."""
+    slot, due = st.empty(), time.monotonic() + 0.25
+
+    def update(fraction: float) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            slot.progress(min(max(fraction, 0.0), 1.0), label)
+            due = time.monotonic() + 0.1
+
+    try:
+        with watching(update):
+            yield
+    finally:
+        slot.empty()

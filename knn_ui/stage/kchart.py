@@ -1,0 +1,143 @@
+"""The k chart: the score at every k, its readout, and the strip of the selected query's answers."""
+
+import itertools
+import math
+from collections.abc import Hashable
+
+import numpy as np
+
+from knn_core.columns import label_text
+from knn_core.slices import outcomes
+from knn_core.sweep import Sweep, sweep_k
+from knn_ui import palette
+from knn_ui.markup import Html, help_mark, join, tag
+from knn_ui.stage import images
+from knn_ui.stage.picture import Json, base_layout, value_range
+from knn_ui.stage.shot import Shot
+from knn_ui.stage.widgets import button, key_line, setting
+from knn_ui.why import figure
+
+NEIGHBOUR_BUDGET = 2_000_000  # rows scored times the largest k; past it, a sample of the rows is scored
+FEWEST_SCORED = 1_000
+
+# The attribute of Sweep, its name, colour, and dash. No class has these colours.
+CURVES = (
+    ("training", "training", "$faint", "dot"),
+    ("validation", "validation", "$accent", "dash"),
+    ("leave_one_out", "leave-one-out", "$ink", "solid"),
+)
+HELP = (
+    "Training: rows that the model has seen, which flatters it. Validation: rows held back from it. "
+    "Leave-one-out: each training row, predicted from all the others; the best k is chosen by this. "
+    "Drag along the chart to set k. The strip below shows the selected query's answer at each k."
+)
+
+
+def ks(shot: Shot) -> list[int]:
+    return sorted({*shot.stops, shot.settings.k})
+
+
+def key(shot: Shot) -> Hashable:
+    return shot.index_key, shot.study.split_key, shot.settings.weights, tuple(ks(shot))
+
+
+def sweep(shot: Shot) -> Sweep:
+    def measure() -> Sweep:
+        held, problem = shot.study.split[1], shot.problem
+        validation = (shot.model.prepare(problem.X[held]), problem.y[held]) if len(held) else None
+        most = FEWEST_SCORED if problem.X.size > 200_000 else max(NEIGHBOUR_BUDGET // shot.largest_k, FEWEST_SCORED)
+        return sweep_k(shot.model.model, ks(shot), validation, most)
+
+    return shot.study.cache.get("sweep", key(shot), measure)
+
+
+def margin(shot: Shot) -> dict[str, int]:
+    return {side: round(size * shot.magnified) for side, size in {"l": 44, "r": 10, "t": 8, "b": 19}.items()}
+
+
+def span(shot: Shot) -> tuple[float, float]:
+    """The ends of the logarithmic k axis."""
+    top = math.log10(max(shot.largest_k, 2))
+    return -0.025 * top, 1.015 * top
+
+
+def chart(shot: Shot) -> Json:
+    scores, size = sweep(shot), shot.magnified
+    data: list[Json] = []
+    for attribute, name, colour, dash in CURVES:
+        if (values := getattr(scores, attribute)) is not None:
+            line = {
+                "color": colour,
+                "dash": dash if dash == "solid" else f"{(2 if dash == 'dot' else 5) * size}px,{2.5 * size}px",
+            }
+            known = [None if math.isnan(value) else value for value in values.tolist()]
+            data.append(
+                {"x": ks(shot), "y": known, "name": name, "mode": "lines", "line": line | {"width": 1.8 * size}}
+            )
+    best = scores.leave_one_out[ks(shot).index(scores.best_k)] if scores.best_k else math.nan
+    if not math.isnan(best):
+        star = {"symbol": "star", "size": 13 * size, "color": "$ink", "line": {"color": "$paper", "width": 1}}
+        data.append(
+            {"x": [int(scores.best_k)], "y": [float(best)], "name": "best", "marker": star, "cliponaxis": False}
+        )
+    if shot.scene.truth and shot.truth:
+        line = {"color": images.TRUTH, "width": 1.2 * size}
+        data.append({"x": [0.1, 1e7], "y": [shot.truth.best_score] * 2, "mode": "lines", "line": line})
+    ticks = [k for k in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000) if k <= shot.largest_k]
+    across = {"type": "log", "range": span(shot), "tickvals": ticks, "showgrid": False, "tickangle": 0}
+    up = {"tickformat": ".3~%" if shot.problem.classify else ".3~s" if value_range(shot)[1] > 1e4 else "", "nticks": 5}
+    axes = {"xaxis": across, "yaxis": up | {"gridcolor": "$grid", "zeroline": False}}
+    return {"data": data, "layout": base_layout(shot, margin(shot)) | axes}
+
+
+def readout(shot: Shot) -> Html:
+    scores, k = sweep(shot), shot.settings.k
+
+    def written(score: float) -> str:
+        return "none" if math.isnan(score) else f"{score:.1%}" if shot.problem.classify else figure(score, 3)
+
+    title = "Accuracy" if shot.problem.classify else "Error (RMSE)"
+    about = HELP if shot.problem.classify else f"RMSE is the typical size of a miss, so lower is better. {HELP}"
+    readings = [
+        key_line(colour, dash, name, " ", tag("b", written(values[ks(shot).index(k)])))
+        for attribute, name, colour, dash in CURVES
+        if (values := getattr(scores, attribute)) is not None
+    ]
+    if shot.scene.truth and shot.truth:
+        readings.append(key_line(images.TRUTH, "solid", "best possible ", tag("b", written(shot.truth.best_score))))
+    if scores.queries < len(shot.study.split[0]):
+        readings.append(tag("span.knn-quiet", f"on a sample of {scores.queries:,} rows"))
+    if shot.largest_k < len(shot.study.split[0]):
+        readings.append(tag("span.knn-quiet", f"k capped at {shot.largest_k}"))
+    best = len(shot.study.split[0]) > 1 and button(f"★ Best k: {scores.best_k}", setting("k", value=int(scores.best_k)))
+    heading = tag("span", tag("b", f"{title} at k = {k:,}"), help_mark(about))
+    return join(tag("div.knn-row", heading, tag("span.knn-end", best)), tag("div.knn-row", readings))
+
+
+def strip(shot: Shot) -> Html:
+    """The selected query's answer at each k, lined up with the chart above."""
+    engine, problem, stops = shot.model.model, shot.problem, ks(shot)
+    found = engine.search(shot.model.prepare(shot.through[None]), stops[-1])
+    answers = outcomes(shot.model, engine.answers_by_k(found, stops)[0])
+    low, high = span(shot)
+    logs = np.log10(stops)
+    widths = np.diff([low, *(logs[1:] + logs[:-1]) / 2, high]) / (high - low)
+    least, most = value_range(shot)
+    pieces = []
+    for answer, run in itertools.groupby(range(len(stops)), key=answers.tolist().__getitem__):
+        first, *rest = run
+        last = max([first, *rest])
+        if problem.classify:
+            label = int(answer)
+            text, colour = label_text(problem.classes[label]), f"color-mix(in srgb, {palette.colour(label)} 75%, white)"
+        else:
+            red, green, blue = palette.ramp(np.array([(answer - least) / (most - least or 1)]))[0]
+            text, colour = figure(answer, 3), f"color-mix(in srgb, rgb({red} {green} {blue}) 60%, white)"
+        width = widths[first : last + 1].sum()
+        title = f"k = {stops[first]}{f' to {stops[last]}' * (last > first)}: {text}"
+        shown = text if width > 0.016 * len(text) else ""
+        pieces.append(tag("span", shown, style=f"width:{width:.3%};background:{colour}", title=title))
+    sides = margin(shot)
+    return tag(
+        "div.knn-strip", tag("b", shot.scene.selected), pieces, style=f"left:{sides['l']}px;right:{sides['r']}px"
+    )

@@ -1,0 +1,147 @@
+"""The parts of the stage, quickest and most wanted first. The browser is sent only those it does not have."""
+
+import hashlib
+import json
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from knn_core import InputError
+from knn_ui import links
+from knn_ui.stage import controls, kchart, panels, picture
+from knn_ui.stage.shot import Shot
+
+
+@dataclass(frozen=True)
+class Payload:
+    """A part as JSON, under a key made from its content."""
+
+    key: str
+    text: str
+
+    @staticmethod
+    def of(value: Any) -> "Payload":
+        text = json.dumps(value, separators=(",", ":"), allow_nan=False)
+        return Payload(hashlib.blake2b(text.encode(), digest_size=9).hexdigest(), text)
+
+
+ABSENT = Payload.of(None)
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    build: Callable[[Shot], Any]
+    shown: Callable[[Shot], Any] = lambda shot: True
+    key: Callable[[Shot], Hashable] | None = None  # all that it depends on, if it is worth caching
+    follows_k: bool = False  # it is in the frames that the browser swaps while k is dragged
+    rival: bool = False  # it is drawn for the compared settings
+
+    def payload(self, shot: Shot) -> Payload:
+        """Without rows there is no model, and so no part. The answer says what to do about that."""
+        side = shot.rival if self.rival else shot
+        try:
+            if side is None or not self.shown(side) or (shot.desk.lesson and self.name in shot.desk.lesson.without):
+                return ABSENT
+            if self.key is None:
+                return Payload.of(self.build(side))
+            key = (self.build, self.key(side), side.magnified)
+            return side.study.cache.get("part", key, lambda: Payload.of(self.build(side)), lambda made: len(made.text))
+        except InputError:
+            return ABSENT
+
+
+def state(shot: Shot) -> dict[str, Any]:
+    classes = {
+        "comparing": shot.rival,
+        "presenting": shot.scene.presenting and not shot.desk.lesson,
+        "editing": shot.desk.tool != "query",
+        "without-chart": not shot.shows("chart"),
+        "in-lesson": shot.desk.lesson,
+    }
+    worn = [name for name, on in classes.items() if on]
+    return {"k": shot.settings.k, "stops": shot.stops, "tool": shot.desk.tool, "classes": worn}
+
+
+def legend(shot: Shot) -> str:
+    compared = json.loads(DISAGREEMENT.payload(shot).text)
+    return panels.legend(shot, compared and compared["share"])
+
+
+def extras(shot: Shot) -> dict[str, Any] | None:
+    lesson = shot.desk.lesson
+    return {"shapes": lesson.shapes(shot)} if lesson and lesson.shapes else None
+
+
+def regions_key(shot: Shot) -> Hashable:
+    return shot.model_key, shot.picture_key, shot.scene.shaded, shot.scene.faded
+
+
+def rows_key(shot: Shot) -> Hashable:
+    return shot.study.split_key, shot.axes, picture.marker_size(shot)
+
+
+def uncovered(shot: Shot) -> bool:
+    return not shot.covered
+
+
+def asked(shot: Shot) -> bool:
+    return shot.scene.query is not None and not shot.covered
+
+
+def charted(shot: Shot) -> bool:
+    return shot.shows("chart")
+
+
+def both_sides(name: str, *how: Any) -> tuple[Part, Part]:
+    return Part(name, *how, follows_k=True), Part(f"rival_{name}", *how, rival=True)  # type: ignore[misc]
+
+
+DISAGREEMENT = Part(
+    "disagreement",
+    picture.disagreement,
+    lambda shot: shot.rival and not shot.covered,
+    lambda shot: (shot.model_key, shot.rival and shot.rival.model_key, shot.picture_key),
+    follows_k=True,
+)
+
+PICTURE = (
+    Part("state", state),
+    Part("controls", controls.controls),
+    Part("tools", controls.tools),
+    Part("notice", panels.notice),
+    Part("address", lambda shot: links.to_search(shot.scene), lambda shot: not shot.desk.lesson),
+    Part("axes", picture.axes),
+    Part("points", picture.points, key=rows_key),
+    Part("answer", panels.answer, follows_k=True),
+    Part("pins", picture.pins, follows_k=True),
+    *both_sides("verdict", panels.verdict, lambda shot: shot.scene.rival),
+    *both_sides("neighbours", picture.neighbours, asked),
+    *both_sides("regions", picture.regions, uncovered, regions_key),
+    DISAGREEMENT,
+    Part("legend", legend, follows_k=True),
+    Part(
+        "truth",
+        picture.truth,
+        lambda shot: shot.scene.truth and shot.truth,
+        lambda shot: (shot.study.problem_key, shot.picture_key),
+    ),
+    Part("extras", extras, follows_k=True),
+    *both_sides(
+        "mistakes",
+        picture.mistakes,
+        lambda shot: shot.problem.classify and not shot.covered,
+        lambda shot: (shot.model_key, rows_key(shot)),
+    ),
+)
+CHART = (
+    Part(
+        "strip",
+        kchart.strip,
+        lambda shot: charted(shot) and asked(shot),
+        lambda shot: (kchart.key(shot), shot.scene.query),
+    ),
+    Part("chart", kchart.chart, charted, lambda shot: (kchart.key(shot), shot.scene.truth and shot.truth is not None)),
+    Part("readout", kchart.readout, charted, follows_k=True),
+)
+PARTS = PICTURE + CHART

@@ -1,0 +1,241 @@
+"""The picture as plotly JSON: axes, points, and layers of shapes and images that the browser patches one by one.
+
+Colours that begin with $ are the theme's. A layer always holds the same named items, even when they are empty,
+because changing an item is far quicker in plotly than adding one.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from knn_core.columns import Column, label_text
+from knn_ui import palette
+from knn_ui.markup import Html, join, plotly_text, tag
+from knn_ui.stage import images
+from knn_ui.stage.shot import Shot
+from knn_ui.why import describe_cells, figure
+
+Json = dict[str, Any]
+
+FONT = '"Source Sans", "Source Sans Pro", sans-serif'
+LOOKS = len(palette.COLOURS) * len(palette.SHAPES)
+MOST_TICKS = 24
+
+
+def base_layout(shot: Shot, margin: dict[str, int]) -> Json:
+    font = {"family": FONT, "size": 12.5 * shot.magnified, "color": "$faint"}
+    clear = "rgba(0,0,0,0)"
+    return {"margin": margin, "font": font, "paper_bgcolor": clear, "plot_bgcolor": clear, "showlegend": False}
+
+
+def axis(shot: Shot, title: str, column: Column | None, low: float, high: float) -> Json:
+    made: Json = {"type": "linear", "zeroline": False, "showgrid": False, "showline": True, "mirror": True}
+    made |= {"linecolor": "$grid", "ticks": "outside", "ticklen": 3, "tickcolor": "$grid", "exponentformat": "SI"}
+    made["title"] = {
+        "text": plotly_text(title),
+        "standoff": 6,
+        "font": {"size": 13.5 * shot.magnified, "color": "$ink"},
+    }
+    if column is None or column.kind == "number":
+        return made | {"minexponent": 4}
+    if column.kind == "date":
+        ticks = np.linspace(low, high, 11)[1::2]
+        ticks = np.unique(ticks.round()) if high - low > 5 else ticks
+    else:
+        ticks = np.arange(max(math.ceil(min(low, 1e9)), 0), min(math.floor(max(high, -1)) + 1, len(column.levels)))
+        ticks = ticks[:: len(ticks) // MOST_TICKS + 1]
+    most = 16 if column.kind == "date" else 12
+    return made | {
+        "tickvals": ticks.tolist(),
+        "ticktext": [plotly_text(column.describe(t), most) for t in ticks],
+        "tickangle": 0,
+    }
+
+
+def axes(shot: Shot) -> Json:
+    plane, problem = shot.plane, shot.problem
+    x0, x1, y0, y1 = plane.bounds
+    across, *up = (problem.columns[j] for j in plane.axes)
+    vertical = axis(shot, up[0].name if up else problem.target, up[0] if up else None, y0, y1)
+    if not up and problem.classify:
+        vertical |= {"title": None, "showticklabels": False, "ticks": "", "fixedrange": True}
+    hover = {"bgcolor": "$paper", "bordercolor": "$grid", "font": {"color": "$ink", "family": FONT}}
+    layout = {"xaxis": axis(shot, across.name, across, x0, x1), "yaxis": vertical, "hoverlabel": hover}
+    return {
+        "range": plane.bounds,
+        "layout": base_layout(shot, shot.margin) | layout | {"dragmode": "pan", "hoverdistance": 4},
+    }
+
+
+def value_range(shot: Shot) -> tuple[float, float]:
+    values = shot.problem.y
+    return (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+
+
+def marker_size(shot: Shot) -> float:
+    rows = max(sum(map(len, shot.drawn)), 1)
+    room = math.sqrt(min(shot.desk.size[0] / 800, 1))
+    return round(min(max(34 / rows**0.25 * room, 4), 11) * shot.magnified, 1)
+
+
+def points(shot: Shot) -> list[Json]:
+    """Training rows are solid and validation rows hollow."""
+    problem, traces = shot.problem, [{"type": "scatter", "x": [], "y": [], "showlegend": False}]
+    for rows, hollow in zip(shot.drawn, (False, True), strict=True):
+        if problem.classify:
+            looks = problem.y[rows] % LOOKS
+            for look in np.unique(looks).tolist():
+                marker = {"color": palette.colour(look), "symbol": palette.shape(look) + "-open" * hollow}
+                named = not hollow and len(problem.classes) <= LOOKS
+                traces.append(
+                    trace(shot, rows[looks == look], marker, hollow, problem.classes[look] if named else None)
+                )
+            continue
+        marker = {"color": palette.COLOURS[1], "symbol": "circle" + "-open" * hollow}
+        if not shot.plane.shows_curve:
+            low, high = value_range(shot)
+            scale = [[i / (len(palette.RAMP) - 1), colour] for i, colour in enumerate(palette.RAMP)]
+            marker = {"color": problem.y[rows].tolist(), "colorscale": scale, "cmin": low, "cmax": high}
+            marker |= {"symbol": "circle-open"} if hollow else {}
+        traces.append(trace(shot, rows, marker, hollow, "validation" if hollow else "training"))
+    return traces
+
+
+def trace(shot: Shot, rows: np.ndarray, marker: Json, hollow: bool, name: object) -> Json:
+    problem, at = shot.problem, shot.place(rows)
+    answers = (label_text(problem.classes[y]) if problem.classify else figure(y, 6) for y in problem.y[rows].tolist())
+    lines = [[f"<b>{plotly_text(answer)}</b>" for answer in answers]]
+    for j in shot.plane.axes:
+        column, title = problem.columns[j], plotly_text(problem.features[j])
+        lines.append([f"{title}: {plotly_text(column.describe(value))}" for value in problem.X[rows, j].tolist()])
+    line = {"width": 1.5 * shot.magnified} if hollow else {"width": 0.7, "color": "$paper"}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": at[:, 0].tolist(),
+        "y": at[:, 1].tolist(),
+        "marker": marker | {"size": marker_size(shot) * (0.88 if hollow else 1), "line": line},
+        "name": plotly_text(label_text(name)),
+        "showlegend": name is not None,
+        "hovertext": ["<br>".join(parts) for parts in zip(*lines, strict=True)],
+        "hoverinfo": "text",
+    }
+
+
+def path(shot: Shot, name: str, at: np.ndarray, line: Json, closed: bool = False, **more: Any) -> Json:
+    """A plotly shape through (points, 2), where NaN lifts the pen."""
+    x0, x1, y0, y1 = shot.plane.bounds
+    size = np.array([x1 - x0, y1 - y0])
+    at = np.clip(at, (x0, y0) - 1e3 * size, (x1, y1) + 1e3 * size)  # SVG cannot draw much farther off screen
+    breaks = np.flatnonzero(np.isnan(at).any(axis=1)).tolist()
+    pairs = [f"{x:.14g},{y:.14g}" for x, y in at.tolist()]
+    parts = (pairs[start + 1 : end] for start, end in zip([-1, *breaks], [*breaks, len(at)], strict=True))
+    # Plotly's path parser does not know the plus in 1e+20.
+    drawn = "".join("M" + "L".join(part) + "Z" * closed for part in parts if part).replace("e+", "e")
+    line = line | {"width": line["width"] * shot.magnified}
+    return {"name": name, "type": "path", "path": drawn or "M0,0", "line": line, **more}
+
+
+def rings(shot: Shot, name: str, at: np.ndarray, gap: float, line: Json, **more: Any) -> Json:
+    radius = marker_size(shot) / 2 + gap * shot.magnified
+    return path(shot, name, at[:0], line, **more) | {"rings": at.tolist(), "radius": radius}
+
+
+def image(shot: Shot, name: str, source: str) -> Json:
+    x0, x1, y0, y1 = shot.plane.bounds
+    place = {"x": x0, "y": y1, "sizex": x1 - x0, "sizey": y1 - y0, "xref": "x", "yref": "y"}
+    return {"name": name, "source": source, "sizing": "stretch", "layer": "below", **place}
+
+
+def regions(shot: Shot) -> Json:
+    """The model's answer everywhere: regions, a surface or a curve."""
+    seen, problem = shot.slice, shot.problem
+    strength = seen.support() if shot.scene.faded else None
+    if shot.plane.shows_curve:
+        curve = path(shot, "curve", seen.curve(), {"color": palette.COLOURS[4], "width": 2.5})
+        return {"shapes": [curve], "images": [] if strength is None else [image(shot, "veil", images.veil(strength))]}
+    if problem.classify:
+        answers, shares = seen.answers_and_shares() if shot.scene.shaded else (seen.answers(), None)
+        source = images.class_regions(answers, shares, len(problem.classes), strength)
+    else:
+        source = images.value_surface(seen.answers(), *value_range(shot), strength)
+    return {"images": [image(shot, "regions", source)]}
+
+
+def disagreement(shot: Shot) -> Json:
+    assert shot.rival
+    area = shot.slice.disagreement(shot.rival.slice)
+    return {"images": [image(shot, "disagreement", images.hatched(area))], "share": float(area.mean())}
+
+
+def truth(shot: Shot) -> Json:
+    assert shot.truth
+    plane, (height, width) = shot.plane, shot.cells
+    shape = (height * 2 // 3, width * 2 // 3)
+    rows = plane.rows_at(shot.through[: len(plane.axes)], shape)
+    answers = shot.truth.answer(rows.reshape(-1, rows.shape[-1]))
+    if plane.shows_curve:
+        curve = np.column_stack([rows[0, :, 0], answers])
+        return {"shapes": [path(shot, "truth", curve, {"color": images.TRUTH, "width": 2, "dash": "dash"})]}
+    if not shot.problem.classify:  # a surface's truth is drawn as contour lines
+        answers = np.digitize(answers, np.linspace(*value_range(shot), 9))
+    return {"images": [image(shot, "truth", images.true_boundary(answers.reshape(shape)))]}
+
+
+def mistakes(shot: Shot) -> Json:
+    """Rings around the drawn rows that the model gets wrong."""
+    rows = np.concatenate(shot.drawn)
+    wrong = rows[shot.model.model.predict(shot.model.prepare(shot.problem.X[rows])) != shot.problem.y[rows]]
+    return {"shapes": [rings(shot, "mistakes", shot.place(wrong), 3.2, {"color": "$ink", "width": 1}, opacity=0.8)]}
+
+
+def query_position(shot: Shot, raw: np.ndarray) -> list[float]:
+    """Where a query is drawn. On a curve it sits at its own prediction, unless that is hidden."""
+    plane, trained = shot.plane, len(shot.study.split[0]) > 0
+    at = (shot.model.filled(raw) if np.isnan(raw).any() and trained else np.nan_to_num(raw))[list(plane.axes)].tolist()
+    if not plane.shows_curve:
+        return [*at, 0.0][:2]
+    if shot.covered or not trained:
+        return [at[0], 0.96 * plane.bounds[2] + 0.04 * plane.bounds[3]]
+    return [at[0], float(shot.model.explain(raw, 1).answer)]
+
+
+def neighbours(shot: Shot) -> Json:
+    """The selected query's neighbourhood, and lines to the rows in it."""
+    found = shot.explanation
+    voters = shot.model.rows[found.rows]
+    at, query = shot.place(voters), query_position(shot, shot.through)
+    spokes = np.stack([np.broadcast_to(query, at.shape), at, np.full(at.shape, np.nan)], axis=1).reshape(-1, 2)
+    edge, crowded = shot.slice.neighbourhood(found.radius), len(at) > 30
+    return {
+        "shapes": [
+            path(
+                shot,
+                "neighbourhood",
+                edge,
+                {"color": "$accent", "width": 1.6},
+                True,
+                fillcolor="rgba(110,100,245,0.09)",
+            ),
+            path(shot, "spokes", spokes, {"color": "$accent", "width": 1.2}, opacity=0.3 if crowded else 0.9),
+            rings(shot, "neighbours", at[: 0 if crowded else None], 1.4, {"color": "$accent", "width": 1.8}),
+        ]
+    }
+
+
+def pins(shot: Shot) -> Html:
+    """The queries. One that differs from the selected one in a column off the axes is not on this slice."""
+
+    def pin(letter: str, raw: np.ndarray) -> Html:
+        off = not np.array_equal(*(np.delete(row, shot.plane.axes) for row in (raw, shot.through)), equal_nan=True)
+        return tag(
+            "button.knn-pin" + ".off-slice" * off,
+            letter,
+            data_letter=letter,
+            data_at=query_position(shot, raw),
+            aria_pressed=str(letter == shot.scene.selected).lower(),
+            aria_label=f"Query {letter}: {describe_cells(shot.problem, raw, shot.plane.axes)}. Arrow keys move it.",
+        )
+
+    return join(pin(query.letter, shot.raw(query.cells)) for query in shot.scene.queries)

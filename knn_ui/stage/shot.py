@@ -1,0 +1,222 @@
+"""One moment of the stage: what a scene shows, worked out as far as it is asked for."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from knn_core import datasets
+from knn_core.explain import Explanation
+from knn_core.framing import Bounds, fitting_bounds, including, widened
+from knn_core.problem import Problem
+from knn_core.settings import Settings
+from knn_core.slices import Plane, Slice
+from knn_core.sweep import k_stops
+from knn_core.table_model import TableModel
+from knn_ui.scene import CONTROLS, Scene
+from knn_ui.study import Study
+from knn_ui.workspace import Desk
+
+ALL_DRAWN = 4_000  # with more rows than this, a sample is drawn
+SAMPLE_DRAWN = 2_000
+ALL_K = 5_000  # with more training rows than this, k stops at CAPPED_K
+CAPPED_K = 500
+NEIGHBOURS_DRAWN = 200
+ASPECT_STEP = 1.04  # windows of nearly the same shape share one picture
+
+
+class Shot:
+    def __init__(self, study: Study, desk: Desk, settings: Settings | None = None) -> None:
+        self.study, self.desk, self.scene = study, desk, study.scene
+        self.asked = settings or study.scene.settings
+
+    def of(self, scene: Scene) -> "Shot":
+        return Shot(Study(scene, self.study.upload), self.desk)
+
+    @cached_property
+    def rival(self) -> "Shot | None":
+        """The same data, view and query under the settings being compared."""
+        return Shot(self.study, self.desk, self.scene.rival) if self.scene.rival else None
+
+    def shows(self, control: str) -> bool:
+        lesson, scene = self.desk.lesson, self.scene
+        return control in (lesson.controls if lesson else scene.presented if scene.presenting else CONTROLS)
+
+    @property
+    def covered(self) -> bool:
+        """Whether everything that would give the answer away is hidden."""
+        if self.desk.lesson:
+            return self.desk.lesson.covered
+        return self.scene.presenting and self.scene.quiz and self.desk.revealed != self.scene.query
+
+    @property
+    def magnified(self) -> float:
+        """How much larger than usual type and marks are."""
+        return min(max(round(self.desk.size[1] / 480, 1), 1.0), 2.6) if self.scene.presenting else 1.0
+
+    @property
+    def paint(self) -> float:
+        """The class index, or the value, that the drawing tools give to rows."""
+        problem, chosen = self.problem, self.desk.paint
+        if problem.classify:
+            return min(max(int(chosen or 0), 0), len(problem.classes) - 1)
+        return float(problem.y.max(initial=0)) if chosen is None else chosen
+
+    # The model
+
+    @cached_property
+    def axes(self) -> tuple[str, ...]:
+        problem, recipe = self.study.problem, self.scene.recipe
+        if self.scene.axes and set(self.scene.axes) <= set(problem.features):
+            return self.scene.axes
+        weights = dict(self.scene.settings.column_weights)
+        first = recipe.dataset.axes if recipe else ()
+        category = dict(zip(problem.features, problem.categorical, strict=True))
+        ranked = sorted(problem.features, key=lambda name: (name not in first, category[name], -weights.get(name, 1)))
+        return tuple(sorted(ranked[:2], key=lambda name: first.index(name) if name in first else 2))
+
+    @property
+    def has_more_features(self) -> bool:
+        return len(self.study.problem.features) > len(self.axes)
+
+    @cached_property
+    def features(self) -> tuple[str, ...] | None:
+        """The features that the model is narrowed to, if it is."""
+        return self.axes if self.scene.alone and self.has_more_features else None
+
+    @property
+    def sliced(self) -> bool:
+        return self.has_more_features and not self.scene.alone
+
+    @cached_property
+    def problem(self) -> Problem:
+        return self.study.narrowed(self.features)
+
+    @property
+    def largest_k(self) -> int:
+        rows = len(self.study.split[0])
+        return max(rows, 1) if rows <= ALL_K else CAPPED_K
+
+    @cached_property
+    def stops(self) -> list[int]:
+        return [int(k) for k in k_stops(self.largest_k)]
+
+    @cached_property
+    def _usable(self) -> tuple[Settings, str]:
+        settings, said = self.study.usable(self.asked, len(self.study.split[0]), self.features)
+        if settings.k > self.largest_k == CAPPED_K:
+            return replace(settings, k=CAPPED_K), f"With over {ALL_K:,} training rows, k stops at {CAPPED_K}. Lower k."
+        return settings, said
+
+    @property
+    def settings(self) -> Settings:
+        return self._usable[0]
+
+    @property
+    def caveat(self) -> str:
+        """How the settings in use differ from those asked for."""
+        return self._usable[1]
+
+    @cached_property
+    def model(self) -> TableModel:
+        return self.study.model(self.settings, self.features)
+
+    @property
+    def index_key(self) -> Hashable:
+        return self.study.model_key(self.settings, self.features)
+
+    @property
+    def model_key(self) -> Hashable:
+        return self.index_key, self.settings.k, self.settings.weights
+
+    # The selected query
+
+    def raw(self, cells: tuple) -> np.ndarray:
+        row = self.study.raw(cells)
+        return row if self.features is None else row[[self.study.problem.features.index(name) for name in self.axes]]
+
+    @cached_property
+    def through(self) -> np.ndarray:
+        """The raw row that the picture passes through: the selected query, or a typical row."""
+        return self.raw(self.scene.query.cells if self.scene.query else ())
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        return self.model.explain(self.through, NEIGHBOURS_DRAWN)
+
+    # The picture
+
+    @cached_property
+    def margin(self) -> dict[str, int]:
+        """Pixels around the plot, for its ticks and titles."""
+        up = self.problem.columns[self.problem.features.index(self.axes[1])].kind if len(self.axes) == 2 else "number"
+        left = 8 if len(self.axes) == 1 and self.problem.classify else 54 if up == "number" else 100
+        return {side: round(size * self.magnified) for side, size in {"l": left, "r": 6, "t": 4, "b": 42}.items()}
+
+    @cached_property
+    def aspect(self) -> float:
+        (width, height), margin = self.desk.size, self.margin
+        ratio = max(width - margin["l"] - margin["r"], 50) / max(height - margin["t"] - margin["b"], 50)
+        return float(ASPECT_STEP ** round(math.log(min(max(ratio, 0.4), 4), ASPECT_STEP)))
+
+    @cached_property
+    def home(self) -> Bounds:
+        """The view of all rows. It ignores edits, so that the picture holds still while someone draws."""
+        study, recipe, scale = self.study, self.scene.recipe, self.scene.settings.scale
+        if recipe and (fixed := recipe.dataset.bounds):
+            return widened((*fixed[0], *fixed[1]), self.aspect if len(self.axes) == 2 else 1)
+        axes = tuple(study.base.features.index(name) for name in self.axes)
+        key = (study.base_key, axes, scale, self.aspect)
+        return study.cache.get("bounds", key, lambda: fitting_bounds(study.base, axes, scale, self.aspect))
+
+    @cached_property
+    def plane(self) -> Plane:
+        axes = tuple(self.problem.features.index(name) for name in self.axes)
+        return Plane(self.problem, axes, self.scene.view or including(self.home, self.through[list(axes)]))
+
+    @cached_property
+    def cells(self) -> tuple[int, int]:
+        """The height and width of the regions, in cells."""
+        width = (
+            512 if self.problem.X.size > 50_000 or self.desk.size[0] < 600 else 1024 if self.magnified > 1.3 else 768
+        )
+        return min(round(width / self.aspect), 768), width
+
+    @cached_property
+    def slice(self) -> Slice:
+        return Slice(self.plane, self.model, self.through, self.cells)
+
+    @property
+    def picture_key(self) -> Hashable:
+        """What decides where the cells are. The query's place on the plane does not."""
+        off_plane = np.delete(self.through, self.plane.axes).tobytes()
+        return self.axes, self.plane.bounds, self.cells, off_plane
+
+    @cached_property
+    def drawn(self) -> tuple[np.ndarray, np.ndarray]:
+        """The training and the validation rows that are drawn."""
+        training, validation = self.study.split
+        rows = len(self.problem.y)
+        step = 1 if rows <= ALL_DRAWN else math.ceil(rows / SAMPLE_DRAWN)
+
+        def thinned(part: np.ndarray) -> np.ndarray:
+            return part if step == 1 else part[np.random.default_rng(0).choice(len(part), len(part) // step, False)]
+
+        return thinned(training), thinned(validation)
+
+    def place(self, rows: np.ndarray) -> np.ndarray:
+        has_blanks = np.isnan(self.problem.X[np.ix_(rows, self.plane.axes)]).any()
+        return self.plane.place(self.model if has_blanks else None, rows)
+
+    @cached_property
+    def truth(self) -> datasets.Truth | None:
+        """The pattern behind generated data, where this picture can show it."""
+        recipe = self.scene.recipe
+        if recipe is None or (self.problem.target, self.problem.task) != (recipe.dataset.target, recipe.dataset.task):
+            return None
+        own = recipe.dataset.features
+        return (
+            datasets.truth(recipe) if self.problem.features[: len(own)] == own and set(self.axes) == set(own) else None
+        )

@@ -1,0 +1,103 @@
+"""One visitor's state, which every page shares."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from knn_core import InputError
+from knn_core.datasets import Recipe
+from knn_core.editing import Edit
+from knn_ui import links
+from knn_ui.scene import Query, Scene, opening_scene
+from knn_ui.study import Study, Upload
+
+if TYPE_CHECKING:
+    from knn_ui.stage.shot import Shot
+
+_BY_TOKEN: "WeakValueDictionary[str, Workspace]" = WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """How a lesson dresses the stage."""
+
+    controls: tuple[str, ...] = ()  # which of the scene's CONTROLS are shown
+    covered: bool = False  # the answer is hidden, until the student has guessed
+    without: tuple[str, ...] = ()  # parts of the stage to leave out
+    shapes: "Callable[[Shot], list[dict[str, Any]]] | None" = None  # more plotly shapes, each with a name
+    keys: tuple[tuple[str, str, str], ...] = ()  # their legend: words, colour, and "solid", "dash" or "dot"
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What the stage needs that is no part of the scene, and so of no link."""
+
+    size: tuple[int, int] = (860, 500)  # the picture's, in pixels
+    tool: str = "query"
+    paint: float | None = None  # the class index, or the value, that the tools draw
+    history: tuple[tuple[Edit, ...], ...] = ()  # the edits as they were before each stroke
+    typing: bool = False  # the selected query's values are open for typing
+    revealed: Query | None = None
+    notice: str = ""
+    lesson: Lesson | None = None
+
+
+@dataclass
+class Stroke:
+    """One press and drag of a drawing tool."""
+
+    before: tuple[Edit, ...]
+    row: int | None = None  # the row being moved
+    dab: np.ndarray | None = None  # where the brush last left a row
+    begun: bool = False
+
+
+class Workspace:
+    def __init__(self, scene: Scene | None = None, desk: Desk | None = None) -> None:
+        self.scene = scene or opening_scene(Recipe())
+        self.desk = desk or Desk()
+        self.upload: Upload | None = None
+        self.stroke: Stroke | None = None
+        self._upload_scene = opening_scene(None)
+        # The stage's socket finds the workspace by this secret, which only the visitor's own page is told.
+        self.token = secrets.token_urlsafe(24)
+        _BY_TOKEN[self.token] = self
+
+    @staticmethod
+    def find(token: str) -> "Workspace | None":
+        return _BY_TOKEN.get(token)
+
+    @property
+    def study(self) -> Study:
+        return Study(self.scene, self.upload)
+
+    def say(self, notice: str) -> None:
+        """Show a sentence above the stage until the next thing the visitor does there."""
+        self.desk = replace(self.desk, notice=notice)
+
+    def open(self, scene: Scene, upload: Upload | None = None) -> None:
+        """Switch to another scene, if it works. An earlier upload stays at hand until a new one replaces it."""
+        Study(scene, upload or self.upload).check()
+        if self.scene.recipe is None:
+            self._upload_scene = self.scene
+        self.scene, self.upload = scene, upload or self.upload
+        drawing = scene.recipe is not None and scene.recipe.dataset.bounds is not None and not scene.edits
+        self.desk = Desk(self.desk.size, "brush" if drawing else "query", lesson=self.desk.lesson)
+
+    def open_dataset(self, recipe: Recipe | None) -> None:
+        """A built-in dataset as plain KNN or, for None, the upload as it was left."""
+        if recipe or self.scene.recipe:
+            self.open(opening_scene(recipe) if recipe else self._upload_scene)
+
+    def open_link(self, value: str) -> None:
+        try:
+            scene = links.unpack(value)
+            self.open(scene if scene.recipe else replace(self.scene, settings=scene.settings))
+            if scene.recipe is None:
+                self.say("That link was made with uploaded data, which no link holds. Its settings are shown here.")
+        except InputError as error:
+            self.say(f"That link could not be opened, so this is the opening scene. {error}")

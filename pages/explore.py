@@ -1,0 +1,31 @@
+"""Explore: what does KNN say here, and why?"""
+
+import streamlit as st
+
+from knn_ui import datasets, shell
+from knn_ui.markup import literal
+from knn_ui.sharing import share
+from knn_ui.stage.component import stage
+
+workspace = shell.workspace()
+recipe = workspace.scene.recipe
+
+with st.container(key="dataset_bar", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        datasets.dataset_picker(workspace)
+        if recipe is None:
+            st.markdown("Target", width="content")
+            datasets.target_picker(workspace, label_visibility="collapsed", width=200)
+        elif recipe.dataset.options:
+            with st.popover("Adjust", icon=":material/tune:"):
+                datasets.recipe_options(workspace)
+        with st.popover("Open a file", icon=":material/upload:", key=f"open_{st.session_state.get('uploads')}"):
+            datasets.uploader(workspace)
+        if recipe:
+            st.caption(literal(recipe.dataset.help), width="content")
+        else:
+            st.page_link("pages/data.py", label="Check how it was read", icon=":material/table:")
+    datasets.show_refusal()
+
+if stage(workspace):
+    share(workspace)
