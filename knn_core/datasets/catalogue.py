@@ -129,7 +129,7 @@ DATASETS: dict[str, Dataset] = {
             ("bill length (mm)", "bill depth (mm)", "flipper length (mm)", "body mass (g)", "sex"),
             "species",
         ),
-        queries=((43, 17.5, 195, 3900, 0),),
+        queries=((43, 17.5, 195, 3900, "female"),),
         drawn_first=("bill length (mm)", "flipper length (mm)"),
         credit="Gorman, Williams and Fraser (2014), Palmer Station LTER; collected as palmerpenguins by Horst, Hill "
         "and Gorman. CC0.",
@@ -156,7 +156,7 @@ DATASETS: dict[str, Dataset] = {
             ("weight (lb)", "horsepower", "cylinders", "displacement", "acceleration", "year", "origin"),
             "miles per gallon",
         ),
-        queries=((2800, 95, 4, 150, 15.5, 1976, 2),),
+        queries=((2800, 95, 4, 150, 15.5, 1976, "USA"),),
         drawn_first=("weight (lb)", "horsepower"),
         credit="Auto MPG: Quinlan (1993), UCI Machine Learning Repository, CC BY 4.0.",
     ),

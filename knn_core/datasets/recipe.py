@@ -44,12 +44,6 @@ class Recipe:
         """The dataset's features, then any junk columns."""
         return self.dataset.features + junk_names(dict(self.options))
 
-    @property
-    def queries(self) -> tuple[tuple[float, ...], ...]:
-        """The dataset's opening queries, with 0, the typical value, in any junk columns."""
-        width = len(self.features)
-        return tuple((*map(float, query), *[0.0] * (width - len(query))) for query in self.dataset.queries)
-
     def get(self, option: str) -> float:
         return dict(self.options)[option]
 

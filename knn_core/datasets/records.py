@@ -69,7 +69,7 @@ class Dataset:
     task: str  # "classification" or "regression"
     group: str  # "story", "shape", "curve", "real" or "canvas"
     source: Source
-    queries: tuple[tuple[float, ...], ...]  # one raw value a feature; a category is its code
+    queries: tuple[tuple[float | str, ...], ...]  # to open with: a number or a label for each feature
     options: dict[str, Option] = field(default_factory=dict)
     credit: str = "Synthetic data."
     drawn_first: tuple[str, str] | None = None

@@ -69,15 +69,11 @@ def test_record_matches_the_rows(name):
     assert problem.features == dataset.features
     assert problem.task == dataset.task
     assert len(set(dataset.axes) & {*dataset.features, dataset.target}) == 2
-    assert {len(query) for query in dataset.queries} == {len(dataset.features)}
+    queries = [[c.parse(cell) for c, cell in zip(problem.columns, query, strict=True)] for query in dataset.queries]
+    assert queries
     if len(problem.y):
-        assert (np.nanmin(problem.X, axis=0) <= recipe.queries).all()
-        assert (recipe.queries <= np.nanmax(problem.X, axis=0)).all()
-
-
-@pytest.mark.parametrize(("name", "label"), [("penguins", "female"), ("cars", "USA")])
-def test_category_codes_in_opening_queries(name, label):
-    assert problem_of(Recipe(name)).columns[-1].describe(Recipe(name).queries[0][-1]) == label
+        assert (np.nanmin(problem.X, axis=0) <= queries).all()
+        assert (queries <= np.nanmax(problem.X, axis=0)).all()
 
 
 @pytest.mark.parametrize("name", GENERATED)
@@ -86,7 +82,7 @@ def test_every_option_works_at_both_ends(name):
         recipes = [recipe_of(name, **{option_name: end}) for end in (option.low, min(option.high, 3000))]
         low, high = map(problem_of, recipes)
         for recipe, problem in zip(recipes, (low, high), strict=True):
-            assert problem.X.shape == (recipe.get("size"), len(recipe.queries[0]))
+            assert problem.X.shape == (recipe.get("size"), len(recipe.features))
             assert np.isfinite(problem.X).all()
         assert not low.table.frame.equals(high.table.frame)
 

@@ -27,7 +27,7 @@ def test_three_easy_queries_and_one_that_scaling_flips(held_out, scale, votes_at
 
     X, y = problem.X[training], problem.y[training]
     spread = X.std(axis=0) if scale == "standard" else 1
-    for query, votes in zip(Recipe().queries, [[5, 0, 0], [0, 5, 0], [0, 0, 5], votes_at_d], strict=True):
+    for query, votes in zip(Recipe().dataset.queries, [[5, 0, 0], [0, 5, 0], [0, 0, 5], votes_at_d], strict=True):
         nearest = np.argsort(np.linalg.norm((X - query) / spread, axis=1))[:5]
         assert np.bincount(y[nearest], minlength=3).tolist() == votes
         explanation = model.explain(np.array(query))
