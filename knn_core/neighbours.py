@@ -24,13 +24,12 @@ class Neighbours:
     def __init__(self, index: Index, queries: np.ndarray, k: int, left_out: np.ndarray | None = None) -> None:
         self.index, self.k = index, k
         self.left_out = left_out  # each query's own training row, which may not vote
-        self._queries = queries
         self._reach = k if left_out is None else k + 1
-        self._chunks = index.plan(queries, self._reach)
+        self._plan, self._chunks = index.plan(queries, self._reach)
         self._kept: dict[int, list[Piece]] = {}
 
     def __len__(self) -> int:
-        return len(self._queries)
+        return len(self._plan.queries)
 
     def keep(self) -> "Neighbours":
         """Search now, and store as much as fits in a fixed amount of memory."""
@@ -39,11 +38,11 @@ class Neighbours:
         def store(chunk: int) -> None:
             nonlocal room
             pieces = []
-            for piece in self._pieces(chunk):
-                room -= len(piece[1].points)
+            for at, ranking in self._pieces(chunk):
+                room -= len(ranking.points)
                 if room < 0:
                     return
-                pieces.append(piece)
+                pieces.append((at, Ranking(*map(np.copy, ranking))))  # without the spare room behind them
             self._kept[chunk] = pieces
 
         map_chunks(lambda chunk: store(chunk) if room > 0 else None, range(len(self._chunks)))
@@ -55,4 +54,4 @@ class Neighbours:
         return [result for results in done for result in results]
 
     def _pieces(self, chunk: int) -> Iterable[Piece]:
-        return self._kept.get(chunk) or self.index.find(self._queries, self._chunks[chunk], self._reach)
+        return self._kept.get(chunk) or self.index.find(self._plan, self._chunks[chunk], self._reach)

@@ -50,15 +50,21 @@ class Askers(NamedTuple):
 
 
 @step
-def is_below(a: Any, b: Any) -> Any:
-    """Whether `a` is less than `b` and not equal to it."""
-    return a < b * (1 - TOLERANCE)
+def is_below(a: Any, b: Any, power: float = 1.0) -> Any:
+    """Whether `a` is less than `b` and not equal to it. Both may have been raised to a `power`."""
+    return a < b * (1 - power * TOLERANCE)
 
 
 @step
-def is_within(a: Any, b: Any) -> Any:
+def is_within(a: Any, b: Any, power: float = 1.0) -> Any:
     """Whether `a` is less than `b` or equal to it."""
-    return a <= b * (1 + TOLERANCE)
+    return a <= b * (1 + power * TOLERANCE)
+
+
+@step
+def shared_place(k: Any, inside: Any, within: Any) -> Any:
+    """What each row at the radius gets, when `inside` rows are nearer and `within` are no further."""
+    return (k - inside) / (within - inside)
 
 
 @step
@@ -172,8 +178,7 @@ def _tally(
                 else:
                     into[int(offset[high])] += amount[high]
                 high += 1
-            inside = rows[low - 1] if low else 0.0
-            place = (k - inside) / (rows[high - 1] - inside)
+            place = shared_place(k, rows[low - 1] if low else 0.0, rows[high - 1])
             total = 0.0
             for slot in range(used):
                 totals[slot] = inner[slot] + place * edge[slot]

@@ -1,0 +1,209 @@
+"""Walking the tree with a block of queries, to list every point that could be among each one's k nearest.
+
+A key is a distance in the sketch, squared under p = 2. Each query has a limit, and a box or point whose key is
+above it is skipped. The limit is the k-th distance so far plus all that float32 can be wrong by, so nothing that
+the float64 distance would keep is lost. docs/fast-paths.md derives the margin.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knn_core.jit import lean_kernel, step
+from knn_core.lanes import (
+    bits,
+    count_bits,
+    fill,
+    greater,
+    largest,
+    load,
+    lowest_bit,
+    power,
+    store,
+    where,
+)
+from knn_core.metrics import Ruler, distance
+from knn_core.tree import COLUMN, FIRST, LEAF, LEAVES, RIGHT, Tree
+
+ROUNDING = 2.0**-22  # four times the relative error of one float32 operation
+UNDERFLOW = 1e-15  # more than can be lost by squares too small for float32
+LIMIT, HOME_START, HOME_END, SLACK, SCANNED = range(5)  # lines of `Block.state`; the scan fills 4 from SCANNED on
+SIZE, DUE, QUERY, MEASURED, STACK = range(5)  # lines of `Block.counters`
+
+
+class Block(NamedTuple):
+    """Working memory for up to 64 queries, each of which has a lane."""
+
+    sketch: np.ndarray  # (columns, lanes) float32
+    state: np.ndarray  # (8, lanes) float32
+    counters: np.ndarray  # (5, lanes) int64
+    keys: np.ndarray  # (queries, capacity) float32
+    slots: np.ndarray  # (queries, capacity) int32: where in the tree each listed point is
+
+
+class Gauge(NamedTuple):
+    """What it takes to set a limit."""
+
+    ruler: Ruler
+    queries: np.ndarray
+    coordinates: np.ndarray
+    scale: float
+    k: int
+
+
+@step
+def is_plain(p: float) -> bool:
+    """Whether the norm needs no general power."""
+    return (p == 2) | (p == 1) | (p == np.inf)
+
+
+@step
+def _add_gaps(keys: Any, gaps: Any, cost: float, p: float) -> Any:
+    if cost > 0:
+        gaps = where(abs(gaps) > 0, cost, 0)
+    if p == 2:
+        return keys + gaps * gaps
+    return keys + abs(gaps) if p == 1 else greater(keys, abs(gaps))
+
+
+@step
+def _scan(leaves: np.ndarray, leaf: int, costs: np.ndarray, p: float, block: Block, waiting: int) -> None:
+    """The keys from the first four waiting queries to every point of a leaf. Four share each load."""
+    a = lowest_bit(waiting)
+    waiting &= waiting - 1
+    b = lowest_bit(waiting) % LEAF
+    waiting &= waiting - 1
+    c = lowest_bit(waiting) % LEAF
+    d = lowest_bit(waiting & waiting - 1) % LEAF
+    sketch = block.sketch
+    to_a = to_b = to_c = to_d = fill(np.float32(0))
+    for j in range(len(costs)):
+        values, cost = load(leaves, (leaf * len(costs) + j) * LEAF), costs[j]
+        to_a = _add_gaps(to_a, values - sketch[j, a], cost, p)
+        to_b = _add_gaps(to_b, values - sketch[j, b], cost, p)
+        to_c = _add_gaps(to_c, values - sketch[j, c], cost, p)
+        to_d = _add_gaps(to_d, values - sketch[j, d], cost, p)
+    store(block.state, SCANNED * LEAF, to_a)
+    store(block.state, (SCANNED + 1) * LEAF, to_b)
+    store(block.state, (SCANNED + 2) * LEAF, to_c)
+    store(block.state, (SCANNED + 3) * LEAF, to_d)
+
+
+@step
+def _box_keys(rows: np.ndarray, offset: int, low: np.ndarray, high: np.ndarray, costs: np.ndarray, p: float) -> Any:
+    """The least key from each of 64 rows, stored column by column, to a box."""
+    keys = sums = fill(np.float32(0))
+    plain = is_plain(p)
+    for second in range(1 if plain else 2):  # a general power takes the largest gap first, and the rest relative to it
+        for j in range(len(costs)):
+            values = load(rows, offset + j * LEAF)
+            gaps = greater(low[j] - values, values - high[j])
+            # Below p = 1 there is no triangle inequality, so rounding is taken off each gap, not off the distance.
+            gaps = greater(gaps if plain else gaps - abs(values) * ROUNDING - UNDERFLOW, 0)
+            if second:
+                sums += power((where(gaps > 0, costs[j], 0) if costs[j] > 0 else gaps) / greater(keys, UNDERFLOW), p)
+            else:
+                keys = _add_gaps(keys, gaps, costs[j], p)
+    return keys if plain else keys * power(sums, 1 / p)
+
+
+@lean_kernel
+def tighten(block: Block, lane: int, gauge: Gauge, members: np.ndarray) -> None:
+    """Lower one query's limit to about its k-th key, and drop the points above it.
+
+    Any k points bound the k-th distance, so a few steps of bisection are enough.
+    """
+    ruler, queries, coordinates, scale, k = gauge
+    state, counters = block.state, block.counters
+    keys, slots, size = block.keys[lane], block.slots[lane], counters[SIZE, lane]
+    if size < k:
+        return
+    store(keys, size, np.nan)  # which fails every comparison
+    most = fill(np.float32(0))
+    for start in range(0, size, LEAF):
+        most = greater(load(keys, start), most)
+    low, high, within = np.float32(0), largest(most), size
+    for _ in range(24):
+        if within <= k + k // 8:
+            break
+        middle, below = (low + high) * np.float32(0.5), 0
+        for start in range(0, size, LEAF):
+            below += count_bits(bits(load(keys, start) <= middle))
+        low, high, within = (low, middle, below) if below >= k else (middle, high, within)
+
+    margin, slack = 1 + (len(ruler.weights) + 8) * ROUNDING, state[SLACK, lane]
+    reach = (np.sqrt(high) if ruler.p == 2 else high) * margin + slack
+    if counters[MEASURED, lane]:  # these keys are only lower bounds, so the true distances must give the upper one
+        reach, margin = 0.0, margin if is_plain(ruler.p) else 1.001 * margin**10
+        for i in range(size):
+            if keys[i] <= high:
+                away = distance(ruler, queries[counters[QUERY, lane]], coordinates[members[slots[i]]])
+                reach = away if away > reach else reach
+        reach = scale * (np.sqrt(2 * reach) if ruler.cosine else reach)
+    reach = (reach + slack) * margin
+    limit = np.float32(reach * reach if ruler.p == 2 else reach)
+    limit = limit if limit < state[LIMIT, lane] else state[LIMIT, lane]
+    kept = np.uint64(0)
+    for i in range(size):
+        key = keys[i]
+        keys[kept], slots[kept] = key, slots[i]
+        kept += np.uint64(key <= limit)
+    size = np.int64(kept)
+    state[LIMIT, lane], counters[SIZE, lane], counters[DUE, lane] = limit, size, size + size // 2 + 2
+
+
+@lean_kernel
+def walk(tree: Tree, block: Block, lanes: int, gauge: Gauge) -> bool:
+    """Fill the shortlists of the first `lanes` queries. False if one of them outgrows its capacity.
+
+    The first round visits only each query's home node, to get a low limit early. The second visits the rest.
+    """
+    nodes, splits, boxes, leaves, members, costs = tree
+    sketch, state, counters, keys, slots = block
+    p, in_use = gauge.ruler.p, -1 if lanes == LEAF else (1 << lanes) - 1
+    for abroad in range(2):
+        counters[STACK, 0], depth = 0, 1
+        while depth:
+            depth -= 1
+            node = counters[STACK, depth]
+            leaf, right = nodes[node, FIRST], nodes[node, RIGHT]
+            starts, ends = load(state, HOME_START * LEAF), load(state, HOME_END * LEAF)
+            waiting = bits(starts < leaf + nodes[node, LEAVES]) & bits(ends > leaf)
+            if abroad:
+                near = bits(_box_keys(sketch, 0, boxes[node, 0], boxes[node, 1], costs, p) <= load(state, LIMIT * LEAF))
+                waiting = near if right else near & ~waiting
+            waiting &= in_use
+            if waiting and right:  # go first to the side that most of the queries are on
+                on_left = count_bits(waiting & bits(load(sketch, nodes[node, COLUMN] * LEAF) < splits[node]))
+                left_first = 2 * on_left > count_bits(waiting)
+                counters[STACK, depth + left_first], counters[STACK, depth + 1 - left_first] = node + 1, right
+                depth += 2
+                continue
+            real = len(members) - leaf * LEAF
+            real = -1 if real >= LEAF else (1 << real) - 1
+            turn = 0
+            while waiting:
+                lane = lowest_bit(waiting)
+                if is_plain(p):
+                    if turn % 4 == 0:
+                        _scan(leaves, leaf, costs, p, block, waiting)
+                else:
+                    query = sketch[:, lane]
+                    found = _box_keys(leaves, leaf * len(costs) * LEAF, query, query, costs, p)
+                    store(state, (SCANNED + turn % 4) * LEAF, found)
+                line = SCANNED + turn % 4
+                waiting, turn = waiting & waiting - 1, turn + 1
+                hits = bits(load(state, line * LEAF) <= state[LIMIT, lane]) & real
+                if hits == 0:
+                    continue
+                size = np.uint64(counters[SIZE, lane])
+                while hits:
+                    hit = lowest_bit(hits)
+                    keys[lane, size], slots[lane, size] = state[line, hit], leaf * LEAF + hit
+                    hits, size = hits & hits - 1, size + np.uint64(1)
+                counters[SIZE, lane] = size
+                if counters[SIZE, lane] >= counters[DUE, lane]:
+                    tighten(block, lane, gauge, members)
+                    if counters[DUE, lane] + 2 * LEAF > keys.shape[1]:
+                        return False
+    return True
