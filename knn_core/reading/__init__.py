@@ -1,20 +1,14 @@
-"""From the bytes of a file to a Table."""
+"""From the bytes of a file to a Table.
 
-import io
-from pathlib import Path
+decoding, splitting   a text file becomes a grid of cells
+workbook              so does a sheet of an xlsx file
+header, rows          which rows of the grid are the header, the data, and neither
+columns               each column's values, through numbers, dates and labels, and its kind, through kinds
+read                  the steps above in order, and the account of what they assumed
+frames, second_file   tables made from a DataFrame, and columns read as a training table's were
+"""
 
-import pandas as pd
+from knn_core.reading.choices import DATE_ORDERS, DECIMALS, ENCODINGS, MISSING_MARKS, SEPARATORS
+from knn_core.reading.read import read_table
 
-from knn_core.errors import InputError
-from knn_core.table import Table, table_from_frame
-
-
-def read_table(source: str | Path | bytes) -> Table:
-    data = source if isinstance(source, bytes) else Path(source).read_bytes()
-    try:
-        frame = pd.read_csv(io.BytesIO(data), keep_default_na=False, na_values=["", "NA", "?"])
-    except ValueError as error:
-        raise InputError(f"This file is not a table: {error}") from error
-    if frame.empty:
-        raise InputError("This file has no rows of data.")
-    return table_from_frame(frame)
+__all__ = ["DATE_ORDERS", "DECIMALS", "ENCODINGS", "MISSING_MARKS", "SEPARATORS", "read_table"]

@@ -1,0 +1,174 @@
+"""One column of cell text as numbers, dates or labels."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from knn_core.reading.cells import SAMPLE, Cells, Mask, among, as_numpy, as_series, distinct, emptied, matching, trimmed
+from knn_core.reading.choices import UNSURE_MARKS
+from knn_core.reading.dates import Dates, dates_from_numbers, looks_like_date, read_dates
+from knn_core.reading.grid import pick
+from knn_core.reading.kinds import DATE_NAME, is_code, kind_of_labels, kind_of_numbers, words_of
+from knn_core.reading.labels import blank_labels, merged_labels, unquoted
+from knn_core.reading.numbers import Numbers, is_blank, plain_numbers, read_numbers
+from knn_core.table import Options
+
+
+@dataclass(frozen=True)
+class Source:
+    """A column to be read."""
+
+    cells: Cells
+    name: str | None  # "" if the header leaves it unnamed, and None without a header
+    kind: str | None = None  # the user's choice
+    first: bool = False
+    spare: bool = True  # whether the table has two other columns
+
+
+@dataclass(frozen=True)
+class Reading:
+    values: pd.Series
+    kind: str
+    unreadable: Mask | None = None
+    numbers: Numbers | None = None  # what reading it as numbers showed
+    dates: Dates | None = None
+    marks: tuple[str, ...] = ()  # marks that could be labels, and that were read as blank
+    kept_marks: tuple[str, ...] = ()  # those that were read as labels
+    respelled: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A column's different texts, trimmed. Reading those is far less work than reading every cell."""
+
+    texts: Cells
+    codes: NDArray[np.int32]  # for each cell, its text
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Texts":
+        texts, codes = (cells, np.arange(len(cells), dtype=np.int32)) if _hardly_repeat(cells) else distinct(cells)
+        return cls(trimmed(texts), codes)
+
+    def spread(self, per_text: Cells) -> Cells:
+        """From one value for each text to one for each cell."""
+        return per_text if len(per_text) == len(self.codes) else per_text.take(self.codes)
+
+    def counts(self) -> NDArray[np.int64]:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+    def marks(self, where: Mask) -> tuple[str, ...]:
+        short = self.texts.filter(where & (as_numpy(pc.binary_length(self.texts)) <= max(map(len, UNSURE_MARKS))))
+        return tuple(pc.unique(short.filter(among(short, UNSURE_MARKS))).to_pylist())
+
+
+def _hardly_repeat(cells: Cells) -> bool:
+    """Whether a sample of a long column shows that finding its different texts would save nothing."""
+    if len(cells) < 100_000:
+        return False
+    sample = pick(cells, np.unique(np.random.default_rng(0).integers(len(cells), size=20_000)))
+    repeats_if_all_twice = len(sample) ** 2 / (2 * len(cells))
+    return len(sample) - len(pc.unique(sample)) < repeats_if_all_twice / 5
+
+
+def read_column(source: Source, asked: Options, assumed: Options) -> Reading:
+    """`asked` holds the user's choices, and `assumed` what to go by where the column itself is ambiguous."""
+    if source.kind in (None, "number") and (asked.decimal or assumed.decimal) == "." and not asked.missing:
+        numbers = plain_numbers(source.cells)
+        if numbers and not np.isnan(numbers.values).all() and not _is_code(source, numbers):
+            return _numeric(source, Reading(number_series(numbers.values), "number", numbers=numbers))
+    column = Texts.of(source.cells)
+    reading = None
+    if source.kind not in ("date", "text"):
+        reading = _as_numbers(source, column, asked, assumed)
+    if reading is None and source.kind in (None, "date"):
+        reading = _as_dates(source, column, asked, assumed)
+    return reading or _as_labels(source, column, asked, assumed)
+
+
+def _is_code(source: Source, numbers: Numbers) -> bool:
+    return not (source.kind or numbers.shown or numbers.bare) and is_code(source.name or "", source.cells)
+
+
+def number_series(values: NDArray[np.float64]) -> pd.Series:
+    """Integers, if every cell holds one."""
+    whole = all(np.array_equal(part, np.floor(part)) and np.abs(part).max() < 2**53 for part in (values[:9], values))
+    return pd.Series(values.astype(np.int64) if whole else values, copy=False)
+
+
+def _numeric(source: Source, reading: Reading) -> Reading:
+    if source.kind:
+        return replace(reading, kind=source.kind)
+    values = reading.values.to_numpy()
+    if DATE_NAME.search(words_of(source.name or "")) and np.nanmin(values) >= 10_000:
+        dates = dates_from_numbers(values.astype(float))
+        if np.array_equal(np.isnat(dates), np.isnan(values)):
+            return replace(reading, values=pd.Series(dates), kind="date")
+    return replace(reading, kind=kind_of_numbers(source.name, values, source.first, source.spare))
+
+
+def _without_blanks(column: Texts, asked: Options) -> tuple[Cells, Mask]:
+    blank = is_blank(column.texts) | among(column.texts, asked.missing or ())
+    return emptied(column.texts, blank), blank
+
+
+def _as_numbers(source: Source, column: Texts, asked: Options, assumed: Options) -> Reading | None:
+    forced, decimal = source.kind == "number", asked.decimal or assumed.decimal or "."
+    units = forced or len(column.texts) > 12
+    head = column.texts[:SAMPLE]
+    if len(head) == SAMPLE and not forced and np.isnan(read_numbers(head, decimal, units=True).values).mean() > 0.5:
+        return None
+    texts, blank = _without_blanks(column, asked)
+    numbers = read_numbers(texts, decimal, strict=asked.decimal is not None, units=units)
+    bad = np.isnan(numbers.values) & ~blank
+    if not forced:
+        whole = emptied(texts, bad)
+        if not _mostly_readable(column, bad, blank) or is_code(source.name or "", unquoted(whole)):
+            return None
+        if source.kind and (bad.any() or not matching(whole, r"^(-?[1-9]\d{0,14}|0|)$").all()):
+            return None  # as labels, only plain whole numbers lose nothing by staying numeric
+    values = number_series(numbers.values[column.codes])
+    reading = _numeric(source, Reading(values, "number", bad[column.codes], numbers, marks=column.marks(blank)))
+    return None if bad.any() and reading.kind in ("identifier", "category") else reading
+
+
+def _mostly_readable(column: Texts, bad: Mask, blank: Mask) -> bool:
+    """Whether the cells that are no numbers are slips in a numeric column, and not labels such as 0, 1, 2, "3+"."""
+    counts, good = column.counts(), ~bad & ~blank
+    good_cells, bad_cells = counts[good].sum(), counts[bad].sum()
+    if not bad_cells:
+        return bool(good_cells)
+    if good.sum() <= 10:
+        return bool(good_cells >= 3 and (bad_cells == 1 or (counts[bad].max() <= 2 and bad_cells <= good_cells / 20)))
+    return bool(bad_cells <= good_cells / 9 or (bad.sum() <= 3 and bad_cells <= good_cells))
+
+
+def _as_dates(source: Source, column: Texts, asked: Options, assumed: Options) -> Reading | None:
+    if not source.kind and not looks_like_date(column.texts[:SAMPLE]).any():
+        return None
+    texts, blank = _without_blanks(column, asked)
+    dates = read_dates(texts, asked.date_order or assumed.date_order, strict=asked.date_order is not None)
+    values, counts = dates.values, column.counts()
+    if source.kind and np.isnat(values[~blank]).any():
+        values = np.where(np.isnat(values), dates_from_numbers(read_numbers(texts, ".").values), values)
+    bad = np.isnat(values) & ~blank
+    good_cells, bad_cells = counts[~bad & ~blank].sum(), counts[bad].sum()
+    if not source.kind and (good_cells <= bad_cells or bad_cells > max(good_cells / 9, 1)):
+        return None
+    return Reading(pd.Series(values[column.codes]), "date", bad[column.codes], dates=dates, marks=column.marks(blank))
+
+
+def _as_labels(source: Source, column: Texts, asked: Options, assumed: Options) -> Reading:
+    texts, guessed = unquoted(column.texts), asked.missing is None
+    blank = blank_labels(texts, (assumed.missing if guessed else asked.missing) or (), guessed)
+    present = texts.filter(~blank) if blank.any() else texts
+    different = pc.unique(present) if len(present) < 100_000 else present  # padding cannot sway so large a count
+    kind = source.kind or kind_of_labels(source.name, different, column.counts()[~blank].sum())
+    if kind == "category":
+        labels, respelled = merged_labels(texts, column.codes, blank)
+        values = pd.Series(labels)
+    else:
+        values, respelled = as_series(column.spread(pc.if_else(blank, None, texts) if blank.any() else texts)), []
+    return Reading(values, kind, marks=column.marks(blank), kept_marks=column.marks(~blank), respelled=respelled)

@@ -1,0 +1,72 @@
+"""A Table from a DataFrame, whose columns already have types."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from knn_core.errors import InputError
+from knn_core.reading.cells import TEXT
+from knn_core.reading.choices import check_choices
+from knn_core.reading.grid import check_size
+from knn_core.reading.kinds import kind_of_labels, kind_of_numbers
+from knn_core.reading.wording import listed, quoted
+from knn_core.table import Options, Table, name_key, unique_names
+
+
+def read_frame(frame: pd.DataFrame, kinds: Mapping[str, str], has_header: bool) -> Table:
+    check_size(*frame.shape)
+    check_choices(Options(), kinds)
+    names = unique_names(frame.columns)
+    chosen = kinds_by_name(kinds, names)
+    columns, guessed = {}, {}
+    for position, (name, (_, values)) in enumerate(zip(names, frame.reset_index(drop=True).items(), strict=True)):
+        columns[name] = values = _plain(name, values, chosen.get(name))
+        guessed[name] = chosen.get(name) or _kind(name, values, first=position == 0, spare=len(names) > 2)
+    return Table(pd.DataFrame(columns, copy=False), guessed, np.arange(len(frame)) + 1 + has_header, has_header)
+
+
+def kinds_by_name(kinds: Mapping[str, str], names: list[str]) -> dict[str, str]:
+    """The user's choice of kinds, under the table's own spelling of each name."""
+    spellings = {name_key(name): name for name in names} | {name: name for name in names}
+    chosen = {}
+    for given, kind in kinds.items():
+        name = spellings.get(given) or spellings.get(name_key(given))
+        if name is None:
+            raise InputError(f"No column is named {quoted(given)}. The columns are {listed(names)}.")
+        chosen[name] = kind
+    return chosen
+
+
+def _plain(name: str, values: pd.Series, kind: str | None) -> pd.Series:
+    """The column as NumPy numbers, dates without a zone, or text."""
+    if values.dtype == object:
+        values = values.where(values.notna(), np.nan).infer_objects()
+    if kind in ("number", "date") and values.dtype.kind not in ("iuf" if kind == "number" else "M"):
+        try:
+            values = values.astype(float) if kind == "number" else pd.to_datetime(values, format="ISO8601", utc=True)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise InputError(f"{quoted(name)} cannot be read as {kind}s.") from error
+    if values.dtype.kind == "M":
+        return pd.to_datetime(values, utc=True).dt.tz_localize(None).astype("datetime64[us]")
+    if values.dtype.kind in "iu" and not values.hasnans:
+        return values.astype(np.int64) if values.dtype != np.uint64 else values
+    if values.dtype.kind in "iuf":
+        numbers = values.to_numpy(float, na_value=np.nan)
+        return pd.Series(np.where(np.isinf(numbers), np.nan, numbers), copy=False)
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.categories.dtype == "str":
+        return values
+    if values.dtype == object and pd.api.types.infer_dtype(values) == "date":
+        return _plain(name, values, "date")
+    return values.astype("str")
+
+
+def _kind(name: str, values: pd.Series, first: bool, spare: bool) -> str:
+    if values.dtype.kind in "iuf":
+        return kind_of_numbers(name, values.to_numpy(), first, spare)
+    if values.dtype.kind == "M":
+        return "date"
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return "category"
+    return kind_of_labels(name, pa.array(values.dropna().unique(), TEXT), int(values.count()))

@@ -1,0 +1,216 @@
+"""Where a grid's table begins: its header, if it has one, and how many columns it spans."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+
+from knn_core.errors import InputError
+from knn_core.reading.cells import Positions
+from knn_core.reading.grid import Grid
+from knn_core.reading.shapes import TYPED, fits_and_misfits, shapes_of_rows, usual_shapes
+from knn_core.table import Doubt, Table, name_key
+
+SAMPLE_ROWS = 300
+SAMPLE_CELLS = 10_000
+COMMENT = re.compile(r"#[ #]|//|@\w|% |```|sep=", re.IGNORECASE)
+RULE = re.compile(r":?[-=_+]{3,}:?")
+
+
+@dataclass
+class Head:
+    header: int | None  # the header's position in the grid
+    start: int  # the position of the first row that may be data
+    width: int
+    usual: list[str]  # the usual shape of each column of the grid
+    doubts: list[Doubt] = field(default_factory=list)
+
+
+class Sample:
+    """The first rows of a grid that are not empty, with the shapes of their cells."""
+
+    def __init__(self, grid: Grid, positions: Positions) -> None:
+        self.positions = positions[: max(min(SAMPLE_ROWS, SAMPLE_CELLS // len(grid.columns)), 20)]
+        self.lines = grid.lines[self.positions].tolist()
+        self.counts = grid.counts[self.positions].tolist()
+        self.rows = grid.rows(self.positions)
+        self.shapes = shapes_of_rows(self.rows)
+        self.filled = [sum(map(bool, row)) for row in self.rows]
+        # Titles, comments and the header come first, so the later rows show best what data looks like.
+        later = [i for i in range(len(self.rows)) if self.filled[i] > 1] or list(range(len(self.rows)))
+        later = later[(len(later) + 1) // 3 :]
+        self.width = max(Counter(self.counts[i] for i in later).items(), key=lambda item: item[::-1])[0]
+        self.body = [i for i in later if self.counts[i] == self.width]
+        self.typical = float(np.median([self.filled[i] for i in self.body]))
+        self.usual = usual_shapes([self.shapes[i] for i in self.body])
+
+    def is_full(self, i: int) -> bool:
+        """Whether a row is wide enough to be the header or data, and is no comment or ruled line."""
+        row = self.rows[i]
+        if all(RULE.fullmatch(cell) for cell in row if cell) or row[0].startswith("```"):
+            return False
+        if COMMENT.match(row[0]) and (self.counts[i] != self.width or self.filled[i] < self.typical):
+            return False
+        return self.filled[i] > self.typical / 2 or (self.width == 2 == self.counts[i] and not row[0])
+
+    def is_data(self, i: int) -> bool:
+        fits, misfits = fits_and_misfits(self.shapes[i], self.usual)
+        return fits > misfits and self.counts[i] >= self.width - 1 and not self.is_detail(i)
+
+    def is_sparse_header(self, i: int) -> bool:
+        """Names for only some columns. A title has just one cell."""
+        fits, misfits = fits_and_misfits(self.shapes[i], self.usual)
+        adjacent = self.positions[i] + 1 == self.positions[i + 1] and self.counts[i] >= self.width
+        return bool(adjacent and self.filled[i] > 1 and misfits and not fits and not self.is_detail(i))
+
+    def is_detail(self, i: int) -> bool:
+        """Such as "Exported:, 2024-01-31" above a narrow table."""
+        return self.filled[i] <= 2 and self.rows[i][0].endswith(":")
+
+
+def find_head(grid: Grid, positions: Positions, line: int | None, like: Table | None) -> Head:
+    """`positions` are the grid's rows that are not empty, and `line` is the header's, if the user gave it."""
+    if line:
+        if line not in grid.lines[positions]:
+            raise InputError(f"Line {line} cannot be the header: it is empty, or no row starts there.")
+        positions = positions[grid.lines[positions] >= line]
+    sample = Sample(grid, positions)
+    doubts: list[Doubt] = []
+    header = 0 if line else None
+    if line is None:
+        header = _named_like(sample, like)
+        if header is None:
+            header, doubts = _guess(sample, like)
+    if header is None:
+        first = _first_data_row(sample, line is None)
+        return Head(None, int(sample.positions[first]), max(sample.width, sample.counts[first]), sample.usual, doubts)
+    position = int(sample.positions[header])
+    return Head(position, position + 1, max(sample.width, sample.counts[header]), sample.usual, doubts)
+
+
+def _named_like(sample: Sample, like: Table | None) -> int | None:
+    """The row that holds most of the training table's names."""
+    if like is None or not like.has_header:
+        return None
+    names = {name_key(name) for name in like.kinds}
+    hits = [len(names & {name_key(cell) for cell in row}) for row in sample.rows[:30]]
+    best = hits.index(max(hits))
+    return best if hits[best] > min(sample.filled[best], len(names)) / 2 else None
+
+
+def _guess(sample: Sample, like: Table | None) -> tuple[int | None, list[Doubt]]:
+    full = [i for i in range(len(sample.rows)) if sample.is_full(i)] or [0]
+    full = _past_preamble(sample, full)
+    first = full[0]
+    if like is not None and _holds_known_labels(sample.rows[first], like):
+        return None, []
+    if not any(shape in TYPED for shape in sample.usual):
+        return _guess_among_words(sample, full)
+    if _is_ladder(sample, first):
+        text = f"Line {sample.lines[first]} is ambiguous: it was read as the header, though it holds numbers."
+        return first, [Doubt(text, "header_line")] * (not fits_and_misfits(sample.shapes[first], sample.usual)[1])
+    data = next((i for i in full if sample.is_data(i)), full[-1] + 1)
+    above = [i for i in full if i < data and fits_and_misfits(sample.shapes[i], sample.usual)[1]]
+    if not above and 0 < data < len(sample.rows) and sample.is_sparse_header(data - 1):
+        return data - 1, []
+    if above:
+        # Group names above the header, and units below it, have gaps or repeat themselves.
+        return max(above, key=lambda i: len({cell for cell in sample.rows[i] if cell})), []
+    if fits_and_misfits(sample.shapes[first], sample.usual)[1]:
+        text = f"Line {sample.lines[first]} is ambiguous: it mixes words and numbers, and was read as data, not names."
+        return None, [Doubt(text, "header_line")]
+    return None, []
+
+
+def _past_preamble(sample: Sample, full: list[int]) -> list[int]:
+    """Skip details of the export: narrow rows that a wider row of words follows, or an empty line and such a row."""
+    for place, i in enumerate(full[1:30], 1):
+        above, widest = full[:place], max(sample.filled[j] for j in full[:place])
+        words = set(sample.shapes[i]) <= {"word", "blank"} and i != full[-1]
+        names = words and fits_and_misfits(sample.shapes[i], sample.usual)[1] == sum(s in TYPED for s in sample.usual)
+        apart = sample.positions[i] > sample.positions[i - 1] + 1 and len(above) < len(full) - place
+        typed = any(shape in TYPED for shape in sample.usual)
+        if names and typed and widest <= 2 and (apart or widest < sample.filled[i]):
+            return full[place:]
+        if words and not typed and widest <= 2 and widest < min(sample.filled[i], sample.typical) and i <= 10:
+            return full[place:]
+    return [i for i in full if not sample.is_detail(i)] or full
+
+
+def _holds_known_labels(row: list[str], like: Table) -> bool:
+    """Whether the row's cells are, by position, labels of a training table that has no header."""
+    pairs = [(cell, values) for cell, (_, values) in zip(row, like.frame.items(), strict=False) if cell]
+    known = [
+        name_key(cell) in map(name_key, values.cat.categories) for cell, values in pairs if values.dtype == "category"
+    ]
+    return not like.has_header and sum(known) > len(known) / 2
+
+
+def _guess_among_words(sample: Sample, full: list[int]) -> tuple[int | None, list[Doubt]]:
+    """Without numbers to go by: a label comes again further down its column, and a name does not."""
+    first = full[0]
+    names = sample.rows[first]
+    below = [sample.rows[i] for i in full[1:] if sample.rows[i] != names or i == first + 1 or sample.width < 3]
+    columns = [(name, cells) for name, *cells in zip(names, *below, strict=True) if name]
+    recurring = sum(name in cells for name, cells in columns)
+    repeating = sum(len(set(cells)) < len(cells) for _, cells in columns)
+    is_header = recurring == 0 or recurring < repeating / 2
+    if (repeating and not recurring) or recurring > 2 or not below:
+        return first if is_header else None, []
+    reading = "the header" if is_header else "data, not names"
+    text = f"Line {sample.lines[first]} is ambiguous: the table is all words. It was read as {reading}."
+    return first if is_header else None, [Doubt(text, "header_line")]
+
+
+def _is_ladder(sample: Sample, i: int) -> bool:
+    """Whether a row's numbers are names: 0, 1, 2, or years, or wavelengths, unlike the rows below."""
+    rungs = _numbers(sample, i)
+    if len(rungs) < 2 or not _rising(rungs):
+        return False
+    others = [_numbers(sample, j) for j in sample.body if j != i]
+    if not others:
+        return False
+    if all(_is_year(rung) for rung in rungs):
+        return fmean([_is_year(number) for row in others for number in row] or [True]) < 0.2
+    if fits_and_misfits(sample.shapes[i], sample.usual)[1]:
+        return True
+    if rungs[0] in (0, 1) and len(rungs) > 2 and all(b - a == 1 for a, b in pairwise(rungs)):
+        whole = all(number.is_integer() for row in others for number in row)
+        return (len(rungs) > 4 or not whole) and not all(
+            _rising(row) and row[1:2] == [row[0] + 1] for row in others if row
+        )
+    return len(rungs) >= 8 and fmean([_rising(row) for row in others]) < 0.1
+
+
+def _numbers(sample: Sample, i: int) -> list[float]:
+    return [float(cell) for cell in sample.rows[i] if re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]+)?", cell)]
+
+
+def _rising(numbers: list[float]) -> bool:
+    return all(a < b for a, b in pairwise(numbers))
+
+
+def _is_year(number: float) -> bool:
+    return number.is_integer() and 1800 <= number <= 2100
+
+
+def _first_data_row(sample: Sample, guessing: bool) -> int:
+    """In a table with no header, the first row that is no title."""
+    for i, shapes in enumerate(sample.shapes):
+        fits, misfits = fits_and_misfits(shapes, sample.usual)
+        if sample.is_full(i) or (sample.counts[i] == sample.width and fits > misfits and not sample.is_detail(i)):
+            return i
+        names = 1 < sample.counts[i] == shapes.count("word") and not COMMENT.match(sample.rows[i][0])
+        if guessing and names and sample.positions[i] + 1 in sample.positions and sample.is_data(i + 1):
+            raise header_too_short(sample.lines[i], sample.counts[i], sample.width)
+    return 0
+
+
+def header_too_short(line: int, names: int, width: int) -> InputError:
+    return InputError(
+        f"Line {line} names {names} column{'s' * (names > 1)}, but the rows below it have {width} cells. "
+        "Put quotes around cells that hold the separator, such as a decimal comma, or add the missing names."
+    )

@@ -1,0 +1,76 @@
+"""A grid cut down to its table: named columns of cell text, one cell for each row of data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knn_core.errors import InputError
+from knn_core.reading.cells import SAMPLE, TEXT, Cells, Positions, filled, trimmed
+from knn_core.reading.grid import Grid, check_size, pick
+from knn_core.reading.header import find_head, header_too_short
+from knn_core.reading.rows import Body, find_body
+from knn_core.reading.wording import joined, lines_text, listed
+from knn_core.table import Doubt, Options, Table, unique_names
+
+
+@dataclass
+class Layout:
+    cells: dict[str, Cells]
+    given: list[str] | None  # the names as the header has them
+    header_line: int
+    lines: Positions
+    body: Body
+    remarks: list[str]
+    doubts: list[Doubt]
+
+
+def lay_out(grid: Grid, asked: Options, like: Table | None) -> Layout:
+    counts = grid.filled_counts
+    if not counts.any():
+        raise InputError("This file is empty." if asked.sheet is None else "This sheet is empty.")
+    head = find_head(grid, np.flatnonzero(counts), asked.header_line, like)
+    body = find_body(grid, head, counts, asked.keep_notes, keep_empty=like is not None)
+    lines, remarks, doubts = grid.lines[body.rows], [], grid.doubts + head.doubts
+    check_size(len(lines), head.width)
+    if body.damaged.sum() > max(len(lines) / 4, 1) or body.damaged.all():
+        raise InputError(
+            f"The cells on {lines_text(lines[body.damaged])} do not line up with the table's {head.width} columns. "
+            "Put quotes around cells that hold the separator, and check that none is missing."
+        )
+    columns = [pick(column, body.rows) for column in grid.columns[: head.width]]
+    for position, overflow in enumerate(grid.columns[head.width :] if body.damaged.any() else (), head.width):
+        longer = pc.binary_join_element_wise(columns[-1], pick(overflow, body.rows), pa.scalar(asked.separator, TEXT))
+        columns[-1] = pc.if_else(body.damaged & (grid.counts[body.rows] > position), longer, columns[-1])
+
+    names, header_line = [""] * head.width, 0
+    if head.header is not None:
+        header_line, count = int(grid.lines[head.header]), int(grid.counts[head.header])
+        names = grid.rows(np.array([head.header]))[0][: head.width]
+        names[0] = names[0].removeprefix("# ") if not names[0].startswith("# of") else names[0]
+        if not all(map(_is_empty, columns[count:])):
+            # R and pandas leave out the name above the row names.
+            if count != head.width - 1 or len(pc.unique(columns[0])) < len(lines):
+                raise header_too_short(header_line, count, head.width)
+            names = ["", *names[:-1]]
+            text = f"Line {header_line} is one name short, which is ambiguous. The first column was taken as row names."
+            doubts.append(Doubt(text, "header_line"))
+
+    # Matching by position needs every column of a second file, so there only those past the end are dropped.
+    spared = len(like.kinds) if like is not None and not like.has_header and head.header is None else 0
+    kept = [at for at, name in enumerate(names) if name or at < spared or not _is_empty(columns[at])]
+    if dropped := [str(at + 1) for at in sorted(set(range(head.width)) - set(kept))]:
+        which = joined(dropped[:8], len(dropped[8:]))
+        remarks.append(f"Left out column{'s' * (len(dropped) > 1)} {which}: no name and no values.")
+    given = [names[at] for at in kept]
+    final = unique_names(given)
+    renamed = [name for name, old in zip(final, given, strict=True) if name not in unique_names([old]) or not old]
+    if renamed and head.header is not None:
+        remarks.append(f"Empty or repeated column names became {listed(renamed)}.")
+    cells = {name: columns[at] for name, at in zip(final, kept, strict=True)}
+    return Layout(cells, None if head.header is None else given, header_line, lines, body, remarks, doubts)
+
+
+def _is_empty(column: Cells) -> bool:
+    return not any(filled(trimmed(part)).any() for part in (column[:SAMPLE], column))

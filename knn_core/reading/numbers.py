@@ -1,0 +1,160 @@
+"""Numbers as people write them: 1,234.5  1.234,5  $5  (5)  5-  58.1%  12 kg."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from knn_core.reading.cells import (
+    SAMPLE,
+    Cells,
+    Mask,
+    among,
+    any_match,
+    as_numpy,
+    emptied,
+    matching,
+    replaced,
+    trimmed,
+)
+from knn_core.reading.choices import MISSING_MARKS
+
+BLANK_MARKS = (
+    *{mark.lower() for mark in MISSING_MARKS},
+    *("", "nil", "missing", "unknown", "n.a.", "n.a", "n/d", "n.d.", "not available", "#na", "#nv", "-nan"),
+    *("??", "---", "–", "—", "..", "...", "…", "*", "_", "(blank)", "(null)"),
+)
+
+_SYMBOL = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|Rs\.?|kr\.?|zł|Kč|руб\.?|円|元)"
+_UNIT = r"(?: [A-Za-zµμ°][A-Za-z/²³]{0,9}| ?(?:[kmc]?[gm]|km|ml|lbs?|cc|hp|mph|ms|[GM]B|°[CF]?))"
+# A lone mark before exactly three digits may be a decimal mark or a thousands separator.
+AMBIGUOUS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+
+
+def _signed(whole: str, fraction: str) -> str:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[ '’]\d{{3}})+|{whole})"
+    body = rf"(?:{whole}(?:{fraction})?|{fraction})(?:[eE][-+]?\d+)?"
+    return rf"^(?:[-+]? ?{body}|\( ?{body} ?\)|{body} ?-)$"
+
+
+_PATTERNS = {
+    ".": _signed(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}", r"\.\d+") + r"|^[-+]?\d+\.(?:[eE][-+]?\d+)?$",
+    ",": _signed(r"[1-9]\d{0,2}(?:\.\d{3})+", r",\d+"),
+}
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: NDArray[np.float64]  # NaN where a cell is blank or no number
+    shown: str = ""  # the decimal marks that cells prove, commonest first
+    ambiguous: str = ""  # a cell that the other decimal mark would read differently
+    symbols: tuple[str, ...] = ()  # the currency signs, percent sign or unit that were dropped
+    mixed_units: bool = False  # whether cells differ in those
+    bare: bool = False  # whether all are known to be whole, with no point and no leading zero
+
+
+def is_blank(cells: Cells) -> Mask:
+    """Which trimmed cells stand for "no value" among numbers or dates."""
+    return among(pc.utf8_lower(cells), BLANK_MARKS)
+
+
+def plain_numbers(cells: Cells) -> Numbers | None:
+    """The quick way, for a column of nothing but plain numbers and empty cells. None for any other column."""
+    try:
+        for part in (cells[:SAMPLE], cells):
+            lengths = as_numpy(pc.binary_length(part))
+            present = lengths > 0
+            values = as_numpy((part if present.all() else pc.if_else(present, part, None)).cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    if not np.array_equal(np.isfinite(values), present):
+        return None
+    if (_digits_needed(values[:SAMPLE]) or not present[:SAMPLE].any()) and _digits_needed(values) == lengths.sum():
+        return Numbers(values, bare=True)
+    if any_match(cells, r"^[-+]?(?:0\d*|\d{4,})?\.|\.(?:\d{0,2}|\d{4,})$|[eE]"):
+        return Numbers(values, shown=".")
+    return Numbers(values, ambiguous=_first(cells, AMBIGUOUS))
+
+
+def _digits_needed(values: NDArray[np.float64]) -> int:
+    """How many characters it takes to write whole numbers with nothing to spare; 0 if any is not whole."""
+    sizes = np.abs(values[~np.isnan(values)])
+    largest = sizes.max(initial=0)
+    if largest >= 1e15 or not np.array_equal(sizes, np.floor(sizes)):
+        return 0
+    longer = sum(np.count_nonzero(sizes >= 10.0**power) for power in range(1, len(str(int(largest)))))
+    return int(len(sizes) + longer + np.count_nonzero(values < 0))
+
+
+def _first(cells: Cells, pattern: str) -> str:
+    found = np.flatnonzero(matching(cells, pattern))
+    return cells[found[0]].as_py() if len(found) else ""
+
+
+def read_numbers(cells: Cells, decimal: str, strict: bool = False, units: bool = False) -> Numbers:
+    """Trimmed cells as numbers.
+
+    A cell that only one decimal mark can read is read with it. The ambiguous ones follow those, or `decimal` if there
+    are none. With `strict`, only `decimal` is tried. With `units`, a unit that all cells share is dropped.
+    """
+    bare, symbols = _without_symbols(_in_ascii(cells), units)
+    valid = {mark: matching(bare, _PATTERNS[mark]) for mark in (decimal if strict else ".,")}
+    shown, ambiguous = "", ""
+    if not strict:
+        proof = {".": np.sum(valid["."] & ~valid[","]), ",": np.sum(valid[","] & ~valid["."])}
+        shown = "".join(sorted((mark for mark in proof if proof[mark]), key=lambda mark: -int(proof[mark])))
+        decimal = shown[:1] or decimal
+        ambiguous = "" if len(shown) == 1 else _first(cells.filter(valid["."] & valid[","]), AMBIGUOUS)
+    values = _values(bare, valid.pop(decimal), decimal)
+    for mark, mask in valid.items():
+        if (rest := mask & np.isnan(values)).any():
+            values = np.where(rest, _values(bare, rest, mark), values)
+    some_percent = "%" in symbols and (~matching(cells, "[%％]") & (np.abs(values) > 0)).any()
+    return Numbers(values, shown, ambiguous, symbols, len(symbols) > 1 or bool(some_percent))
+
+
+def decimal_shown(cells: Cells) -> str:
+    """The decimal mark that a column's cells prove, or ""."""
+    return read_numbers(trimmed(pc.unique(cells)), ".").shown[:1]
+
+
+def _in_ascii(cells: Cells) -> Cells:
+    """Typographic minus signs, no-break spaces and full-width digits as their plain forms."""
+    if pc.all(pc.string_is_ascii(cells)).as_py():
+        return cells
+    cells = replaced(replaced(cells, "[−–‒]", "-"), r"\p{Zs}", " ")
+    wide = matching(cells, "^[ -~！-～￥]*[！-～][ -~！-～￥]*$")  # not all cells: NFKC would make 10² into 102
+    return pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells) if wide.any() else cells
+
+
+def _without_symbols(cells: Cells, units: bool) -> tuple[Cells, tuple[str, ...]]:
+    cells = replaced(cells, r"^'([-+]?[\d.,]+)$|^=\"([^\"]*)\"$", r"\1\2")  # ways to make a spreadsheet keep text
+    if not any_match(cells, r"[^-+\d.,eE() ]"):
+        return cells, ()
+    cells = replaced(cells, rf"^({_SYMBOL}) *-$|^- *({_SYMBOL})$", r"\1\2 0")  # accountants write zero as a dash
+    symbols: list[str] = []
+    around = (
+        rf"^(?P<left>[-+(]?) *(?P<symbol>{_SYMBOL}) *(?P<right>[-+(]?[\d.,].*)$",
+        rf"^(?P<left>[-+(]?[\d.,][^a-zA-Z%]*?) *(?P<symbol>{_SYMBOL}|%)(?P<right>[-)]?)$",
+        *[rf"^(?P<left>[-+]?[\d.,]+)(?P<symbol>{_UNIT})(?P<right>)$"] * units,
+    )
+    for pattern in around:
+        if (found := matching(cells, pattern)).any():
+            # Without their digits few cells differ, so the slow extraction sees only those.
+            forms = pc.unique(pc.replace_substring_regex(cells.filter(found), r"\d[\d.,]*", "1"))
+            kinds = pc.unique(pc.utf8_trim_whitespace(pc.extract_regex(forms, pattern).drop_null().field("symbol")))
+            if _UNIT not in pattern or len(kinds) == 1:
+                symbols += kinds.to_pylist()
+                cells = pc.replace_substring_regex(cells, pattern, r"\1\3")
+    return cells, tuple(sorted(set(symbols)))
+
+
+def _values(bare: Cells, valid: Mask, decimal: str) -> NDArray[np.float64]:
+    bare = emptied(bare, ~valid)
+    digits = replaced(pc.utf8_trim(bare, "()+- "), "[ '’]", "")
+    digits = pc.replace_substring(digits, "," if decimal == "." else ".", "")
+    digits = pc.replace_substring(digits, ",", ".") if decimal == "," else digits
+    sizes = as_numpy(pc.if_else(valid, digits, None).cast(pa.float64()))
+    return np.where(np.isinf(sizes), np.nan, np.where(matching(bare, "^[-(]|-$"), -sizes, sizes))

@@ -1,0 +1,60 @@
+"""A column of rows to predict, read as the training table's was."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from knn_core.reading.cells import TEXT, Mask, as_cells, emptied
+from knn_core.reading.choices import SURE_MARKS
+from knn_core.reading.columns import Source, Texts, read_column
+from knn_core.reading.labels import unquoted
+from knn_core.reading.numbers import read_numbers
+from knn_core.table import Options, Table, name_key
+
+
+def read_like(table: Table, name: str, training: Table, training_name: str) -> tuple[pd.Series, Mask]:
+    """The values, and which cells were unreadable. What a file proves about itself outranks the training file's way."""
+    known, own = training.frame[training_name], table.frame[name]
+    damaged = np.zeros(len(own), bool)
+    damaged[list(table.damaged)] = True
+    kind = "number" if known.dtype.kind in "iuf" else "date" if known.dtype.kind == "M" else "label"
+    if table.original is None and own.dtype.kind in {"number": "iuf", "date": "M", "label": ""}[kind]:
+        return own, damaged
+    text = own.astype("str") if table.original is None else table.original[name]
+    cells = emptied(as_cells(text), damaged)
+    marks = (*(training.options.missing or SURE_MARKS), *(table.options.missing or ()))
+    if kind == "label":
+        return _labels(Texts.of(cells), known, marks).rename(name), damaged
+    assumed = Options(
+        decimal=table.settled.decimal or training.options.decimal or table.options.decimal or ".",
+        date_order=table.settled.date_order or training.options.date_order,
+    )
+    # A mark such as -999 that the user declared blank is blank here too.
+    declared = Options(missing=tuple(mark for mark in marks if any(map(str.isdigit, mark)) and mark not in SURE_MARKS))
+    reading = read_column(Source(cells, name, kind), declared, assumed)
+    return reading.values.rename(name), damaged if reading.unreadable is None else damaged | reading.unreadable
+
+
+def _labels(column: Texts, known: pd.Series, marks: tuple[str, ...]) -> pd.Series:
+    """Each label in the training spelling. A spreadsheet may have made 1 of the code "01", or 1.0 of 1."""
+    labels, texts = [str(label) for label in known.dropna().unique()], unquoted(column.texts).to_pylist()
+    exact = {name_key(label): label for label in labels} | {label: label for label in labels}
+    loose: dict[Hashable, str | None] = {}
+    for label, key in zip(labels, _loose_keys(labels), strict=True):
+        loose[key] = None if key in loose else label
+    spelled = [
+        exact.get(text) or (None if not text or text in marks else exact.get(name_key(text)) or loose.get(key) or text)
+        for text, key in zip(texts, _loose_keys(texts), strict=True)
+    ]
+    return pd.Series(pd.array(spelled, dtype="str").take(column.codes))
+
+
+def _loose_keys(labels: list[str]) -> list[Hashable]:
+    numbers = read_numbers(pa.array(labels, TEXT), ".", strict=True)
+    plain = [abs(number) < 1e15 and not numbers.symbols for number in numbers.values]
+    return [
+        number if is_plain else name_key(label).rstrip(".")
+        for label, number, is_plain in zip(labels, numbers.values.tolist(), plain, strict=True)
+    ]

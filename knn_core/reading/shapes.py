@@ -1,0 +1,43 @@
+"""What a single cell looks like, for telling headers, titles and totals from data."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from knn_core.reading.cells import TEXT, distinct
+from knn_core.reading.dates import looks_like_date
+from knn_core.reading.numbers import is_blank, read_numbers
+
+TYPED = ("number", "date")
+
+
+def shapes_of(cells: Sequence[str]) -> list[str]:
+    """ "blank", "number", "date" or "word" for each trimmed cell."""
+    texts, codes = distinct(pa.array(cells, TEXT))
+    tests = [is_blank(texts), ~np.isnan(read_numbers(texts, ".").values), looks_like_date(texts)]
+    return np.select(tests, ["blank", *TYPED], "word")[codes].tolist()
+
+
+def shapes_of_rows(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    shapes = iter(shapes_of([cell for row in rows for cell in row]))
+    return [[next(shapes) for _ in row] for row in rows]
+
+
+def usual_shapes(rows: Sequence[Sequence[str]]) -> list[str]:
+    """For each column, the shape that nearly all its filled cells have, or else "word"."""
+    usual = []
+    for column in zip(*rows, strict=True):
+        counts = Counter(shape for shape in column if shape != "blank")
+        shape, count = counts.most_common(1)[0] if counts else ("blank", 0)
+        usual.append(shape if count >= min(0.8 * counts.total(), max(counts.total() - 1, 2)) else "word")
+    return usual
+
+
+def fits_and_misfits(row: Sequence[str], usual: Sequence[str]) -> tuple[int, int]:
+    """How many of a row's shapes agree with their number or date column, and how many do not."""
+    agreements = [
+        shape == wanted for shape, wanted in zip(row, usual, strict=True) if wanted in TYPED and shape != "blank"
+    ]
+    return sum(agreements), len(agreements) - sum(agreements)

@@ -1,0 +1,108 @@
+"""UTF-8 text as a grid of cells."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from knn_core.errors import InputError
+from knn_core.reading.cells import TEXT, matching
+from knn_core.reading.formulas import unguarded
+from knn_core.reading.grid import MAX_LINES, Grid, GridBuilder, check_size
+from knn_core.reading.separator import csv_rows, guess_separator, sample_lines, sample_rows, text_lines, usual_width
+from knn_core.reading.wording import lines_text
+from knn_core.table import Doubt
+
+OTHER_FORMATS = {
+    "JSON": re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[[^\n]*\],\s*\['),
+    "a web page or XML": re.compile(rb"\s*<(!doctype|html|\?xml|table)", re.IGNORECASE),
+}
+
+
+def split(text: bytes, separator: str | None) -> tuple[Grid, str]:
+    """The grid, and the separator that made it."""
+    for name, start in OTHER_FORMATS.items():
+        if start.match(text[:1000]):
+            raise InputError(f"This file is {name}, not a table. Save the table as CSV or xlsx.")
+    line_count = (text.count(b"\n") or text.count(b"\r")) + (not text.endswith((b"\n", b"\r")))
+    check_size(line_count, 0, 10 * MAX_LINES)
+    lines = sample_lines(text)
+    separator = guess_separator(text, lines) if separator is None else separator
+    # Spaces after a separator belong to the cell, unless a quote follows them.
+    spaced = " " in separator or (b'"' in text and holds(text, re.escape(separator) + ' +"'))
+    width = usual_width(sample_rows(lines, separator))
+    grid = None if spaced or width < 2 or not separator else split_regular(text, separator, width, line_count)
+    grid = grid or split_any(text, separator, spaced, width)
+    if b"'" in text and holds(text, r"'\s*[-+=@\t\r]"):
+        grid.columns = [unguarded(column) for column in grid.columns]
+    return grid, separator
+
+
+def holds(text: bytes, pattern: str) -> bool:
+    """Search the whole text as one cell, with no copy. It is several times as fast as `re`."""
+    offsets = pa.py_buffer(np.array([0, len(text)], np.int64))
+    return bool(matching(pa.Array.from_buffers(TEXT, 1, [None, offsets, pa.py_buffer(text)]), pattern)[0])
+
+
+def split_regular(text: bytes, separator: str, width: int, line_count: int) -> Grid | None:
+    """The quick way, for a file in which every line is one row of `width` cells. None for any other file."""
+    check_size(0, width)
+    if line_count * width > 2 * len(text):
+        return None
+    names = [str(position) for position in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, 5000 * width)),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != line_count:
+        return None
+    check_size(line_count, width, MAX_LINES)
+    grid = Grid(table.columns, np.full(line_count, width), np.arange(1, line_count + 1))
+    if not grid.filled_counts.all():  # an empty line has no cells, unlike a row of bare separators
+        codes = np.frombuffer(text, np.uint8)
+        ends = np.flatnonzero(codes[:-1] == ord("\n" if b"\n" in text else "\r"))
+        grid.counts[np.isin(codes[np.append(0, ends + 1)], list(b"\r\n"))] = 0
+    return grid
+
+
+def split_any(text: bytes, separator: str, spaced: bool, width: int) -> Grid:
+    """The general way: rows may differ in length, and a quoted cell may run over several lines."""
+    held: list[str] = []
+
+    def holding() -> Iterator[str]:
+        for line in text_lines(text):
+            held.append(line)
+            yield line
+
+    builder, start, swallowing = GridBuilder(), 1, []
+    try:
+        for row in csv_rows(holding(), separator, spaced):
+            if len(held) > 1:
+                next(csv_rows(held, separator, spaced, strict=True))
+                if separator and all(line.count(separator) >= max(width - 1, 1) for line in held):
+                    swallowing.append(start)
+            builder.add(start, row)
+            start += len(held)
+            held.clear()
+    except csv.Error as error:
+        if len(held) == 1:
+            raise InputError(f"Line {start} has a cell of over {csv.field_size_limit():,} characters.") from error
+        raise InputError(
+            f'A quote (") that opens on line {start} is not closed at the end of its cell, so it would swallow the '
+            "lines after it. Close or remove it."
+        ) from error
+    grid = builder.grid()
+    if swallowing:
+        doubt = (
+            f"A quoted cell on {lines_text(swallowing)} runs over lines that look like rows. Check for stray quotes."
+        )
+        grid.doubts.append(Doubt(doubt))
+    return grid
