@@ -9,6 +9,7 @@ Bounds = tuple[float, float, float, float]  # x0, x1, y0, y1
 
 _MARGIN = 0.06
 _MAX_STRETCH = 2.4  # how far a range may be widened so that a circle looks round
+_PAST_THE_ENDS = 1.15  # room to see a curve run flat
 _SAMPLE = 20_000
 
 
@@ -20,8 +21,10 @@ def fitting_bounds(problem: Problem, axes: tuple[int, ...], scale: str, aspect: 
     """
     spans = [_span(problem, axis) for axis in axes]
     if len(axes) == 1:
-        spans.append((-0.45, 0.45) if problem.classify else _padded(problem.y))
-    elif len(problem.y) > 1 and not problem.categorical[list(axes)].any():
+        if problem.classify:
+            return (*spans[0], -0.45, 0.45)
+        return widened((*spans[0], *_padded(problem.y)), 1 if problem.categorical[axes[0]] else _PAST_THE_ENDS)
+    if len(problem.y) > 1 and not problem.categorical[list(axes)].any():
         some = problem.X[:: len(problem.y) // _SAMPLE + 1, axes]
         for units in (scale, "standard"):
             wide, high = np.diff(spans)[:, 0] / fit_preparation(some, np.zeros(2, bool), units).spread

@@ -50,7 +50,7 @@ class Plane:
         values = []
         for side, value in enumerate(point.tolist()):
             low, high = self.bounds[2 * side : 2 * side + 2]
-            digits = math.ceil(math.log10(1_000 / (high - low)))
+            digits = math.ceil(math.log10(2_000 / (high - low)))
             is_code = side < len(self.axes) and self.problem.categorical[self.axes[side]]
             values.append(float(self._codes(side, np.array(value))) if is_code else round(value, digits) + 0.0)
         return values

@@ -22,9 +22,6 @@ class Cache:
         self._making: dict[tuple[str, Hashable], threading.Event] = {}
         self._lock = threading.Lock()
 
-    def has(self, kind: str, key: Hashable) -> bool:
-        return key in self._shelves[kind]
-
     def get(
         self, kind: str, key: Hashable, make: Callable[[], Value], size: Callable[[Value], int] | None = None
     ) -> Value:

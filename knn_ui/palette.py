@@ -9,7 +9,16 @@ from knn_ui.markup import Html, tag
 # After Okabe and Ito, then Paul Tol: told apart by colour-blind readers, and mid-toned so they suit either theme.
 COLOURS = ("#e69f00", "#2f8fd8", "#00a878", "#cc79a7", "#d55e00", "#8470e0", "#8c8c8c", "#a6a62e", "#56c8e0", "#b04a63")
 # Seven shapes to ten colours: no two of the first seventy classes look alike. theme.css draws the same ones.
-SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "star")
+# Beside each is the size at which it looks as heavy as the circle.
+SHAPES = {
+    "circle": 1,
+    "square": 0.9,
+    "triangle-up": 1.25,
+    "diamond": 0.95,
+    "cross": 1.1,
+    "triangle-down": 1.25,
+    "star": 1.2,
+}
 RAMP = ("#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d", "#a0da39", "#fde725")  # viridis, less its darkest
 
 
@@ -18,7 +27,7 @@ def colour(label: int) -> str:
 
 
 def shape(label: int) -> str:
-    return SHAPES[label % len(SHAPES)]
+    return list(SHAPES)[label % len(SHAPES)]
 
 
 def class_mark(label: int) -> Html:

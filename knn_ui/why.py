@@ -156,7 +156,7 @@ def arithmetic(model: TableModel, raw: np.ndarray, found: Explanation) -> Html:
     """The distance to the nearest neighbour, worked from the values in the table."""
     metric, settings = METRICS[model.settings.metric], model.settings
     columns, nearest = _telling_columns(model, found), model.problem.X[model.rows[found.rows[0]]]
-    notes = []
+    notes: list[str] = []
     if metric.view in ("directions", "whitened"):
         worked, notes = _in_vectors(model, columns, *model.prepare(np.array([raw, nearest])))
     else:

@@ -31,7 +31,8 @@ export class Picture {
       || old.width !== width || old.height !== height;
     Object.assign(this, { range, width, height, margin: axes.layout.margin });
     const shapes = themed(layers.flatMap((layer) => layer?.shapes ?? []).map((shape) => this.sized(shape)), palette);
-    const images = layers.flatMap((layer) => layer?.images ?? []);
+    // Plotly tells images apart by their size and place, and would draw only the first of several that share both.
+    const images = layers.flatMap((layer) => layer?.images ?? []).map((image, i) => ({ ...image, sizex: image.sizex * (1 + i * 1e-9) }));
     const changes = redraw ? null : differences({ shapes, images }, old);
     if (!changes) {
       const layout = { ...themed(axes.layout, palette), width, height, ...structuredClone({ shapes, images }) };
@@ -85,15 +86,16 @@ export class Picture {
     return this.confine(point).every((value, i) => value === point[i]);
   }
 
-  /** Rings have a size in pixels, which only the browser knows. All the rings of a shape make one path. */
-  sized({ rings, radius, ...shape }) {
-    if (!rings) return shape;
+  /** Marks have a size in pixels, which only the browser knows. All the marks of a shape make one path. */
+  sized({ marks, radius, ...shape }) {
+    if (!marks) return shape;
     const [w, h] = this.pixel.map((size) => size * radius);
     const ring = ([x, y]) => {
       const [left, right, top, bottom] = [x - w, x + w, y + (4 * h) / 3, y - (4 * h) / 3];
       return `M${left},${y}C${left},${top} ${right},${top} ${right},${y}C${right},${bottom} ${left},${bottom} ${left},${y}Z`;
     };
-    return { ...shape, path: rings.map(ring).join("") || "M0,0" };
+    const cross = ([x, y]) => `M${x - w},${y - h}L${x + w},${y + h}M${x - w},${y + h}L${x + w},${y - h}`;
+    return { ...shape, path: marks.map(shape.name === "mistakes" ? cross : ring).join("") || "M0,0" };
   }
 
   placePins() {

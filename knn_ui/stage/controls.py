@@ -79,7 +79,7 @@ def presenter_menu(shot: Shot) -> Html:
         "tune" if scene.presenting else "co_present",
         tag("p.knn-quiet", "Large type, and only what you tick. It travels in the link."),
         (
-            checkbox(label, {"type": "present", "name": name}, name in scene.presented)
+            checkbox(label, {"type": "present", "name": name}, name in scene.presented, aria_label=f"Show {label}")
             for name, label in CONTROLS.items()
         ),
         checkbox("Hide the answer until it is revealed", setting("quiz"), scene.quiz),

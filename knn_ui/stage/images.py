@@ -14,7 +14,7 @@ _HARD_LEVEL = 6
 _CLASS_PALETTE = np.column_stack(
     [np.repeat(palette.rgb(palette.COLOURS), LEVELS, axis=0), np.tile(_CLASS_ALPHA, len(palette.COLOURS))]
 )
-_VALUE_PALETTE = np.column_stack([palette.ramp(np.linspace(0, 1, 256)), np.full(256, 170, np.uint8)])
+_VALUE_PALETTE = np.column_stack([palette.ramp(np.linspace(0, 1, 256)), np.full(256, 200, np.uint8)])
 HATCH, TRUTH = "#e0308c", "#8a5cf6"
 
 

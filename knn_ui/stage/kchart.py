@@ -66,7 +66,7 @@ def chart(shot: Shot) -> Json:
     data: list[Json] = []
     for attribute, name, colour, dash in CURVES:
         if (values := getattr(scores, attribute)) is not None:
-            line = {
+            line: Json = {
                 "color": colour,
                 "dash": dash if dash == "solid" else f"{(2 if dash == 'dot' else 5) * size}px,{2.5 * size}px",
             }

@@ -99,7 +99,8 @@ def legend(shot: Shot, disagreement: float | None) -> Html:
         keys.append(tag("span", f"{problem.target}: {why.figure(low, 3)}", ramp, why.figure(high, 3)))
     keys.append(swatch("training", f"{len(training):,} training"))
     keys += [swatch("validation", f"{len(validation):,} validation")] * (len(validation) > 0)
-    keys += [swatch("mistake", "misclassified")] * (problem.classify and not shot.covered)
+    unmarked = shot.covered or (shot.desk.lesson is not None and "mistakes" in shot.desk.lesson.without)
+    keys += [swatch("mistake", "misclassified")] * (problem.classify and not unmarked)
     if scene.truth and shot.truth:
         truth = "true curve" if shot.plane.shows_curve else "true boundary" if problem.classify else "true contours"
         keys.append(key_line(images.TRUTH, "dash" if shot.plane.shows_curve else "solid", truth))

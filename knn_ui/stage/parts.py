@@ -58,6 +58,7 @@ def state(shot: Shot) -> dict[str, Any]:
         "editing": shot.desk.tool != "query",
         "without-chart": not shot.shows("chart"),
         "in-lesson": shot.desk.lesson,
+        "strayed": shot.desk.lesson and shot.desk.lesson.about != shot.scene,
     }
     worn = [name for name, on in classes.items() if on]
     return {"k": shot.settings.k, "stops": shot.stops, "tool": shot.desk.tool, "classes": worn}

@@ -40,7 +40,7 @@ def axis(shot: Shot, title: str, column: Column | None, low: float, high: float)
     if column is None or column.kind == "number":
         return made | {"minexponent": 4}
     if column.kind == "date":
-        ticks = np.linspace(low, high, 11)[1::2]
+        ticks: np.ndarray = np.linspace(low, high, 11)[1::2]
         ticks = np.unique(ticks.round()) if high - low > 5 else ticks
     else:
         ticks = np.arange(max(math.ceil(min(low, 1e9)), 0), min(math.floor(max(high, -1)) + 1, len(column.levels)))
@@ -86,7 +86,7 @@ def points(shot: Shot) -> list[Json]:
         if problem.classify:
             looks = problem.y[rows] % LOOKS
             for look in np.unique(looks).tolist():
-                marker = {"color": palette.colour(look), "symbol": palette.shape(look) + "-open" * hollow}
+                marker: Json = {"color": palette.colour(look), "symbol": palette.shape(look) + "-open" * hollow}
                 named = not hollow and len(problem.classes) <= LOOKS
                 traces.append(
                     trace(shot, rows[looks == look], marker, hollow, problem.classes[look] if named else None)
@@ -96,8 +96,8 @@ def points(shot: Shot) -> list[Json]:
         if not shot.plane.shows_curve:
             low, high = value_range(shot)
             scale = [[i / (len(palette.RAMP) - 1), colour] for i, colour in enumerate(palette.RAMP)]
-            marker = {"color": problem.y[rows].tolist(), "colorscale": scale, "cmin": low, "cmax": high}
-            marker |= {"symbol": "circle-open"} if hollow else {}
+            fill = {"color": problem.y[rows].tolist(), "colorscale": scale, "cmin": low, "cmax": high}
+            marker |= {"color": "$ink", "opacity": 0.7} if hollow else fill  # a ring in the surface's colour is lost
         traces.append(trace(shot, rows, marker, hollow, "validation" if hollow else "training"))
     return traces
 
@@ -109,13 +109,16 @@ def trace(shot: Shot, rows: np.ndarray, marker: Json, hollow: bool, name: object
     for j in shot.plane.axes:
         column, title = problem.columns[j], plotly_text(problem.features[j])
         lines.append([f"{title}: {plotly_text(column.describe(value))}" for value in problem.X[rows, j].tolist()])
-    line = {"width": 1.5 * shot.magnified} if hollow else {"width": 0.7, "color": "$paper"}
+    size = marker_size(shot) * palette.SHAPES[marker["symbol"].removesuffix("-open")] * (0.85 if hollow else 1)
+    line = (
+        {"width": 1.3 * shot.magnified} if hollow else {"width": 0.7, "color": "$paper" if problem.classify else "$ink"}
+    )
     return {
         "type": "scatter",
         "mode": "markers",
         "x": at[:, 0].tolist(),
         "y": at[:, 1].tolist(),
-        "marker": marker | {"size": marker_size(shot) * (0.88 if hollow else 1), "line": line},
+        "marker": marker | {"size": size, "line": line},
         "name": plotly_text(label_text(name)),
         "showlegend": name is not None,
         "hovertext": ["<br>".join(parts) for parts in zip(*lines, strict=True)],
@@ -137,9 +140,10 @@ def path(shot: Shot, name: str, at: np.ndarray, line: Json, closed: bool = False
     return {"name": name, "type": "path", "path": drawn or "M0,0", "line": line, **more}
 
 
-def rings(shot: Shot, name: str, at: np.ndarray, gap: float, line: Json, **more: Any) -> Json:
+def marks(shot: Shot, name: str, at: np.ndarray, gap: float, line: Json, **more: Any) -> Json:
+    """A ring, or for mistakes a cross, at each point."""
     radius = marker_size(shot) / 2 + gap * shot.magnified
-    return path(shot, name, at[:0], line, **more) | {"rings": at.tolist(), "radius": radius}
+    return path(shot, name, at[:0], line, **more) | {"marks": at.tolist(), "radius": radius}
 
 
 def image(shot: Shot, name: str, source: str) -> Json:
@@ -184,10 +188,10 @@ def truth(shot: Shot) -> Json:
 
 
 def mistakes(shot: Shot) -> Json:
-    """Rings around the drawn rows that the model gets wrong."""
+    """Crosses on the drawn rows that the model gets wrong."""
     rows = np.concatenate(shot.drawn)
     wrong = rows[shot.model.model.predict(shot.model.prepare(shot.problem.X[rows])) != shot.problem.y[rows]]
-    return {"shapes": [rings(shot, "mistakes", shot.place(wrong), 3.2, {"color": "$ink", "width": 1}, opacity=0.8)]}
+    return {"shapes": [marks(shot, "mistakes", shot.place(wrong), 0.3, {"color": "$ink", "width": 1.1}, opacity=0.85)]}
 
 
 def query_position(shot: Shot, raw: np.ndarray) -> list[float]:
@@ -219,7 +223,7 @@ def neighbours(shot: Shot) -> Json:
                 fillcolor="rgba(110,100,245,0.09)",
             ),
             path(shot, "spokes", spokes, {"color": "$accent", "width": 1.2}, opacity=0.3 if crowded else 0.9),
-            rings(shot, "neighbours", at[: 0 if crowded else None], 1.4, {"color": "$accent", "width": 1.8}),
+            marks(shot, "neighbours", at[: 0 if crowded else None], 1.4, {"color": "$accent", "width": 1.8}),
         ]
     }
 
@@ -228,7 +232,8 @@ def pins(shot: Shot) -> Html:
     """The queries. One that differs from the selected one in a column off the axes is not on this slice."""
 
     def pin(letter: str, raw: np.ndarray) -> Html:
-        off = not np.array_equal(*(np.delete(row, shot.plane.axes) for row in (raw, shot.through)), equal_nan=True)
+        ours, theirs = (np.delete(row, shot.plane.axes) for row in (raw, shot.through))
+        off = not np.array_equal(ours, theirs, equal_nan=True)
         return tag(
             "button.knn-pin" + ".off-slice" * off,
             letter,

@@ -207,7 +207,7 @@ class Shot:
         return thinned(training), thinned(validation)
 
     def place(self, rows: np.ndarray) -> np.ndarray:
-        has_blanks = np.isnan(self.problem.X[np.ix_(rows, self.plane.axes)]).any()
+        has_blanks = np.isnan(self.problem.X[rows][:, self.plane.axes]).any()
         return self.plane.place(self.model if has_blanks else None, rows)
 
     @cached_property

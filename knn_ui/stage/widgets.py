@@ -40,8 +40,8 @@ def field(label: str, control: Html, about: str = "") -> Html:
     return tag("div.knn-field", tag("label", tag("span", label), control), about and help_mark(about))
 
 
-def checkbox(label: str, event: Event, checked: bool, about: str = "") -> Html:
-    box = tag("input", type="checkbox", data_event=event, checked=checked)
+def checkbox(label: str, event: Event, checked: bool, about: str = "", **more: Any) -> Html:
+    box = tag("input", type="checkbox", data_event=event, checked=checked, **more)
     return tag("div.knn-field", tag("label", box, label), about and help_mark(about))
 
 

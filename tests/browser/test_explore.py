@@ -1,0 +1,166 @@
+import re
+
+import pytest
+
+FRUIT = "weight,length,fruit\n" + "".join(
+    f"{100 + i},{10 + i % 7},plum\n{400 + i},{30 + i % 5},melon\n" for i in range(30)
+)
+HOUSES = "land,price\n" + "".join(f"{1000 + 97 * i + i % 3},{2 + i * 0.11 + i % 4 / 10:.2f}\n" for i in range(40))
+
+
+def regions(visitor):
+    return visitor.figure("layout.images[0].source")
+
+
+def coordinates(visitor):
+    return [float(value) for value in re.findall(r"= (-?[\d.]+)", visitor.answer)[:2]]
+
+
+def k_shown(visitor):
+    return int(visitor.page.get_by_label("k", exact=True).input_value())
+
+
+def test_it_opens_finished_and_fits_a_laptop(visit):
+    visitor = visit()
+    assert "watermelon" in visitor.answer and "3 of 5 votes" in visitor.answer
+    for part in (".knn-controls", ".knn-stage", ".knn-answer", ".knn-k-chart"):
+        box = visitor.page.locator(part).bounding_box()
+        assert box["y"] + box["height"] <= 768 and box["x"] + box["width"] <= 1366
+    assert "papaya" in visitor.set("Scaling", "none").answer.split("votes")[0]
+
+
+def test_queries_are_placed_dragged_typed_selected_and_removed(visit):
+    visitor = visit().click_at(150, 80)
+    assert visitor.answer.count("Query E") == 1
+    assert coordinates(visitor) == pytest.approx([150, 80], abs=2)
+    assert coordinates(visitor.drag((150, 80), (900, 35))) == pytest.approx([900, 35], abs=2)
+    assert "papaya" in visitor.answer
+    assert coordinates(visitor.press("Values").set("weight (g)", "250.5"))[0] == 250.5
+    assert "Query A" in visitor.click_at(300, 50).answer
+    visitor.press("Remove this query")
+    assert visitor.page.locator(".knn-stage .knn-pin").all_inner_texts() == list("BCDE")
+
+
+def test_zoom_survives_changes_and_the_regions_follow_it(visit):
+    visitor = visit()
+    whole = visitor.figure("layout.xaxis.range")
+    visitor.page.mouse.move(*visitor.pixel(500, 55))
+    visitor.page.mouse.wheel(0, -400)
+    visitor.page.wait_for_timeout(400)
+    left, right = visitor.settle().press("Zoom in").figure("layout.xaxis.range")
+    assert right - left < 0.6 * (whole[1] - whole[0])
+    before = regions(visitor)
+    visitor.set("k", "30").set("Distance", "manhattan").open_page("Data").open_page("Explore")
+    assert visitor.figure("layout.xaxis.range") == pytest.approx([left, right])
+    assert visitor.figure("layout.images.map((image) => [image.x, image.sizex])[0]") == pytest.approx(
+        [left, right - left]
+    )
+    assert regions(visitor) != before and k_shown(visitor) == 30
+    assert visitor.press("Show all rows").figure("layout.xaxis.range") == pytest.approx(whole)
+
+
+def test_the_picture_follows_a_drag_along_the_k_chart_and_the_keyboard(visit):
+    visitor = visit()
+    box, mouse = visitor.page.locator(".knn-track").bounding_box(), visitor.page.mouse
+    seen = {regions(visitor)}
+    mouse.move(box["x"] + 100, box["y"] + 60)
+    mouse.down()
+    for share in (0.5, 0.7, 1):
+        mouse.move(box["x"] + share * box["width"], box["y"] + 60, steps=4)
+        seen.add(regions(visitor.settle()))
+        assert f"of {k_shown(visitor)} votes" in visitor.answer
+    mouse.up()
+    assert len(seen) == 4 and k_shown(visitor.settle()) == 400
+    visitor.page.get_by_role("slider", name="k, on the chart").press("Home")
+    visitor.page.keyboard.press("ArrowRight")
+    assert "of 2 votes" in visitor.settle().answer
+    assert "of 2 votes" in visit(visitor.page.url).answer
+
+
+def test_play_sweeps_k(visit):
+    visitor = visit()
+    visitor.page.get_by_label("Play through every k").click()
+    visitor.page.wait_for_function("() => document.querySelector('.knn-k-number').value >= 8")
+    visitor.press("Play through every k")
+    assert k_shown(visitor) >= 8 and f"of {k_shown(visitor)} votes" in visitor.answer
+
+
+def test_uploads_get_regions_a_curve_and_a_k_chart(visit):
+    visitor = visit().upload("fruit.csv", FRUIT.encode())
+    assert "melon" in visitor.click_at(380, 28).answer.split("votes")[0]
+    visitor.upload("houses.csv", HOUSES.encode()).click_at(3000, 3)
+    assert "mean of 5 neighbours" in visitor.answer
+    curve, scores = visitor.figure("layout.shapes[0].path"), visitor.figure("data[0].y", ".knn-k-chart")
+    assert visitor.set("k", "2").figure("layout.shapes[0].path") != curve
+    assert visitor.set("Weighting", "distance").figure("data[0].y", ".knn-k-chart") != scores
+    visitor.upload("broken.csv", b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
+    assert "broken.csv" in visitor.page.get_by_role("alert").first.inner_text()
+    assert "land" in visitor.answer and k_shown(visitor) == 2
+
+
+def test_draw_a_dataset_undo_and_open_its_link_in_a_fresh_browser(visit):
+    visitor = visit().choose("Dataset", "Blank canvas: classes")
+    visitor.drag((1, 2), (4, 3)).press("birch").drag((6, 8), (9, 7))
+    drawn = visitor.figure("data.flatMap((trace) => trace.x)")
+    assert len(visitor.drag((6, 2), (9, 2)).figure("data.flatMap((trace) => trace.x)")) > len(drawn) > 10
+    assert visitor.press("Undo").figure("data.flatMap((trace) => trace.x)") == drawn
+    visitor.press("Query").click_at(7, 9)
+    assert "birch" in visitor.answer.split("votes")[0]
+    other = visit(visitor.page.url)
+    assert (other.answer, regions(other)) == (visitor.answer, regions(visitor))
+
+
+def test_compare_marks_where_two_settings_disagree(visit):
+    visitor = visit().press("Compare")
+    assert visitor.page.locator(".knn-rival svg image").count() == 2
+    assert "disagree: 0.0%" not in visitor.page.locator(".knn-legend").inner_text()
+    assert "disagree: 0.0%" in visitor.set("Compared k", "5").page.locator(".knn-legend").inner_text()
+
+
+@pytest.mark.parametrize(("kind", "start"), [("PNG", b"\x89PNG"), ("SVG", b"<svg")])
+def test_the_picture_saves(visit, kind, start):
+    visitor = visit().press("View")
+    with visitor.page.expect_download() as download:
+        visitor.press(f"Save {kind}")
+    content = download.value.path().read_bytes()
+    assert content.startswith(start) and len(content) > 30_000
+
+
+def test_an_upload_is_shared_by_file_and_never_by_link(visit):
+    visitor = visit().upload("fruit.csv", FRUIT.encode()).click_at(200, 20).set("k", "3").press("Share")
+    with visitor.page.expect_download() as download:
+        visitor.page.get_by_role("button", name="Save to a file").click()
+    other = visit(visitor.page.locator("[role=dialog] code").first.inner_text())
+    assert "uploaded data" in other.page.locator(".knn-notice").inner_text()
+    assert "plum" not in other.page.content() and k_shown(other) == 3
+    assert other.upload("scene.knn", download.value.path().read_bytes()).answer == visitor.answer
+
+
+def test_a_damaged_link_says_so_and_opens_the_default_scene(visit):
+    visitor = visit(visit().set("k", "9").page.url[:-9])
+    assert "cut short" in visitor.page.locator(".knn-notice").inner_text()
+    assert "3 of 5 votes" in visitor.answer
+
+
+def test_the_presenter_view_travels_in_the_link(visit):
+    visitor = visit().press("Present").set("Hide the answer until it is revealed", True).press("Start presenting")
+    projector = visit(visitor.page.url, width=1920, height=1080)
+    assert "watermelon" not in projector.answer and not projector.page.get_by_label("Distance", exact=True).count()
+    assert "watermelon" in projector.press("Reveal the answer").answer
+    size = projector.page.locator(".knn-verdict strong").evaluate("(e) => parseFloat(getComputedStyle(e).fontSize)")
+    assert size >= 48
+
+
+def test_a_phone_can_tap_and_still_scroll(visit):
+    visitor = visit(width=360, height=740, has_touch=True, is_mobile=True)
+    x, y = visitor.pixel(800, 35)
+    visitor.page.touchscreen.tap(x, y)
+    assert coordinates(visitor.settle()) == pytest.approx([800, 35], abs=6)
+    main = visitor.page.get_by_test_id("stMain")
+    assert main.evaluate("(e) => e.scrollWidth") <= 360
+    x, y = visitor.pixel(200, 35)
+    touch = visitor.page.context.new_cdp_session(visitor.page)
+    for kind, up in [("Start", 0), *(("Move", 15 * step) for step in range(1, 10)), ("End", None)]:
+        points = [] if up is None else [{"x": x, "y": y - up}]
+        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    assert "Query E" in visitor.settle().answer and main.evaluate("(e) => e.scrollTop") > 50
