@@ -70,7 +70,7 @@ def value_boxes(shot: Shot) -> Html:
 
 
 def verdict(shot: Shot) -> Html:
-    """One line above each of two compared pictures: its settings, and its answer."""
+    """The settings and the answer in brief, above each of two compared pictures, or above the one on a phone."""
     settings = shot.settings
     words = [
         f"k = {settings.k}",

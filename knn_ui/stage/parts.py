@@ -116,7 +116,7 @@ PICTURE = (
     Part("points", picture.points, key=rows_key),
     Part("answer", panels.answer, follows_k=True),
     Part("pins", picture.pins, follows_k=True),
-    *both_sides("verdict", panels.verdict, lambda shot: shot.scene.rival),
+    *both_sides("verdict", panels.verdict),
     *both_sides("neighbours", picture.neighbours, asked),
     *both_sides("regions", picture.regions, uncovered, regions_key),
     DISAGREEMENT,
