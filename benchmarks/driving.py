@@ -30,8 +30,12 @@ def launch_chromium(playwright: Any) -> Any:
 @dataclass(frozen=True)
 class Server:
     process: subprocess.Popen
-    origin: str
+    port: int
     output: Path
+
+    @property
+    def origin(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
 
     @property
     def url(self) -> str:
@@ -43,29 +47,29 @@ class Server:
 
 @contextmanager
 def serving(
-    command: Sequence[str] = (*STREAMLIT, str(ROOT / "app.py")), env: Mapping[str, str] | None = None
+    command: Sequence[str] = (*STREAMLIT, str(ROOT / "app.py")), env: Mapping[str, str] | None = None, port: int = 0
 ) -> Iterator[Server]:
     """Run a Streamlit command on a free loopback port, from an empty folder."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        port = port or probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder, (output := Path(folder) / "server.log").open("w") as log:
         flags = (f"--server.port={port}", "--server.headless=true")
         environment = {**os.environ, "PYTHONUNBUFFERED": "1", **(env or {})}
         process = subprocess.Popen([*command, *flags], cwd=folder, env=environment, stdout=log, stderr=log)
-        server = Server(process, f"http://127.0.0.1:{port}", output)
+        server = Server(process, port, output)
         try:
-            wait_until_listening(server, port)
+            wait_until_listening(server)
             yield server
         finally:
             process.kill()
             process.wait()
 
 
-def wait_until_listening(server: Server, port: int) -> None:
+def wait_until_listening(server: Server) -> None:
     deadline = time.monotonic() + 90
     while server.process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", server.port), timeout=1):
             return
         time.sleep(0.02)
     raise RuntimeError(f"The server did not start:\n{server.log()}")

@@ -6,14 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from knn_core import InputError, read_table
+from knn_core import InputError
 from knn_core.datasets import DATASETS, Recipe
 from knn_ui import scene_files
 from knn_ui.markup import literal
-from knn_ui.scene import opening_scene
-from knn_ui.sharing import open_saved
 from knn_ui.shell import progress
-from knn_ui.study import Study, Upload
+from knn_ui.study import Study
 from knn_ui.workspace import Workspace
 
 UPLOADED = "upload"
@@ -76,10 +74,7 @@ def recipe_options(workspace: Workspace) -> None:
 
 def open_file(workspace: Workspace, name: str, content: bytes, **overrides: Any) -> None:
     """Open a table or a saved scene. If that fails, what was open stays open."""
-    if name.lower().endswith(f".{scene_files.SUFFIX}"):
-        return open_saved(workspace, content)
-    upload = Upload(name, read_table(content, **overrides), content, overrides)
-    return workspace.open(opening_scene(None), upload)
+    workspace.open(*scene_files.read_file(name, content, **overrides))
 
 
 def uploader(workspace: Workspace, label: str = "A table (CSV, TSV, text or xlsx) or a saved scene") -> None:

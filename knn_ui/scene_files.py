@@ -13,11 +13,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from knn_core import InputError
+from knn_core import InputError, read_table
 from knn_core.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
 from knn_core.table import KINDS, Table, table_from_frame
 from knn_ui import checks
-from knn_ui.scene import Scene
+from knn_ui.scene import Scene, opening_scene
 from knn_ui.scene_format import VERSION, from_document, to_document
 from knn_ui.study import Upload
 
@@ -52,6 +52,16 @@ def load(data: bytes) -> tuple[Scene, Upload | None]:
         raise
     except (zipfile.BadZipFile, zlib.error, pa.ArrowException, KeyError, ValueError, OSError, EOFError, RuntimeError):
         raise InputError("It is damaged, or is not a scene saved from the playground.") from None
+
+
+def read_file(name: str, content: bytes, **overrides: Any) -> tuple[Scene, Upload | None]:
+    """What Workspace.open needs, from a saved scene or from a table."""
+    if not name.lower().endswith(f".{SUFFIX}"):
+        return opening_scene(None), Upload(name, read_table(content, **overrides), content, overrides)
+    try:
+        return load(content)
+    except InputError as error:
+        raise InputError(f"That scene could not be opened. {error}") from None
 
 
 def member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:

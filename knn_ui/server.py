@@ -1,6 +1,6 @@
 """What the server adds to Streamlit's: the stage's files and socket, and the work done once at start."""
 
-import gc
+import asyncio
 import gzip
 import hashlib
 import threading
@@ -17,6 +17,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
+from streamlit import net_util
+
+from knn_ui import upkeep
+from knn_ui.welcome import base_path, welcome
 
 ASSETS = Path(__file__).parent / "assets"
 SCRIPTS = {path.name: path for path in sorted(ASSETS.glob("*.js"))}
@@ -24,11 +28,9 @@ SCRIPTS["plotly.min.js"] = Path(str(files("plotly") / "package_data" / "plotly.m
 # The address changes with the content, so browsers may keep the scripts for ever.
 SCRIPTS_URL = f"knn/{hashlib.sha256(b''.join(path.read_bytes() for path in SCRIPTS.values())).hexdigest()[:12]}/"
 
-warmed = threading.Event()
-
 
 def routes() -> list[BaseRoute]:
-    prefix = "/".join(["", *filter(None, st.get_option("server.baseUrlPath").split("/"))])
+    prefix = base_path()
     return [Route(f"{prefix}/{SCRIPTS_URL}{{name}}", send_script), WebSocketRoute(f"{prefix}/knn/stage", open_stage)]
 
 
@@ -51,19 +53,14 @@ async def open_stage(socket: WebSocket) -> None:
     await serve(socket)
 
 
-def warm_up() -> None:
-    """Load or compile the kernels, then exempt everything loaded from Streamlit's collection after each run."""
-    from knn_core.warmup import warm_up as warm_up_kernels
-
-    warm_up_kernels()
-    warmed.set()
-    gc.collect()
-    gc.freeze()
-
-
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     # Starlette would spool any upload over 1 MB to a temporary file.
     MultiPartParser.spool_max_size = (st.get_option("server.maxUploadSize") + 1) * 1024 * 1024
-    threading.Thread(target=warm_up, name="knn-warm-up", daemon=True).start()
+    # Streamlit would ask a web service for this machine's address whenever another site tried to connect.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    threading.Thread(target=upkeep.warm_up, name="knn-warm-up", daemon=True).start()
+    threading.Thread(target=welcome, name="knn-welcome", daemon=True).start()
+    tidying = asyncio.create_task(upkeep.free_closed_tabs())
     yield
+    tidying.cancel()

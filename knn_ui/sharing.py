@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 import segno
 import streamlit as st
 
-from knn_core import InputError
 from knn_ui import links, scene_files
 from knn_ui.workspace import Workspace
 
@@ -46,10 +45,3 @@ def share(workspace: Workspace) -> None:
         icon=":material/save:",
     )
     rest.caption("To open a saved scene, use Open a file.")
-
-
-def open_saved(workspace: Workspace, content: bytes) -> None:
-    try:
-        workspace.open(*scene_files.load(content))
-    except InputError as error:
-        raise InputError(f"That scene could not be opened. {error}") from None

@@ -2,10 +2,12 @@
 
 import itertools
 import logging
+import os
 import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -14,8 +16,11 @@ from streamlit.navigation.page import StreamlitPage
 from knn_core import InputError
 from knn_core.parallel import watching
 from knn_ui import links
+from knn_ui.cache import SHARED
 from knn_ui.markup import literal
+from knn_ui.scene_files import read_file
 from knn_ui.server import ASSETS
+from knn_ui.welcome import FILE
 from knn_ui.workspace import Workspace
 
 UNEXPECTED = "Something went wrong on our side. Your data is safe: change a setting, or try again."
@@ -35,10 +40,20 @@ def workspace() -> Workspace:
     """This visitor's workspace. On their first run it opens the scene in the address."""
     if "workspace" not in st.session_state:
         fresh = Workspace()
+        if path := os.environ.get(FILE):
+            open_given_file(fresh, Path(path))
         if links.PARAMETER in st.query_params:
             fresh.open_link(st.query_params[links.PARAMETER])
         st.session_state.workspace = fresh
     return st.session_state.workspace
+
+
+def open_given_file(fresh: Workspace, path: Path) -> None:
+    """Start with the file named on the command line. It is the host's own, so it is read once for everyone."""
+    try:
+        fresh.open(*SHARED.get("given", path, lambda: read_file(path.name, path.read_bytes())))
+    except (InputError, OSError) as error:
+        fresh.say(f"{path.name} could not be opened. {error}")
 
 
 def add_to_address(**parameters: str | int) -> None:

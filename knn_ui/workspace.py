@@ -30,6 +30,8 @@ class Lesson:
     without: tuple[str, ...] = ()  # parts of the stage to leave out
     shapes: "Callable[[Shot], list[dict[str, Any]]] | None" = None  # more plotly shapes, each with a name
     keys: tuple[tuple[str, str, str], ...] = ()  # their legend: words, colour, and "solid", "dash" or "dot"
+    aside: "Callable[[Shot], str] | None" = None  # markup to show above the answer
+    about: Scene | None = None  # what the lesson's words describe; the stage tells the page when it shows another
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class Workspace:
         try:
             scene = links.unpack(value)
             self.open(scene if scene.recipe else replace(self.scene, settings=scene.settings))
-            if scene.recipe is None:
+            if scene.recipe is None and self.scene.recipe:
                 self.say("That link was made with uploaded data, which no link holds. Its settings are shown here.")
         except InputError as error:
             self.say(f"That link could not be opened, so this is the opening scene. {error}")

@@ -23,7 +23,8 @@ COLUMNS_TYPED = 120
 
 def answer(shot: Shot) -> Html:
     query, listed = shot.scene.query, shot.shows("queries")
-    head = join(listed and query_bar(shot), listed and query and shot.desk.typing and value_boxes(shot))
+    aside = shot.desk.lesson and shot.desk.lesson.aside and shot.desk.lesson.aside(shot)
+    head = join(aside, listed and query_bar(shot), listed and query and shot.desk.typing and value_boxes(shot))
     if query is None:
         return join(head, tag("p.knn-quiet", "Click anywhere on the picture to ask what KNN says there."))
     title = why.heading(f"Query {query.letter}", shot.problem, shot.through, shot.plane.axes, query.cells)
@@ -85,6 +86,7 @@ def verdict(shot: Shot) -> Html:
 
 def legend(shot: Shot, disagreement: float | None) -> Html:
     problem, scene, (training, validation) = shot.problem, shot.scene, shot.study.split
+    without = shot.desk.lesson.without if shot.desk.lesson else ()
     keys = [
         tag("span", palette.class_mark(i), label_text(label))
         for i, label in enumerate(problem.classes[:CLASSES_LISTED])
@@ -92,15 +94,14 @@ def legend(shot: Shot, disagreement: float | None) -> Html:
     if len(problem.classes) > CLASSES_LISTED:
         keys.append(tag("span.knn-quiet", f"and {len(problem.classes) - CLASSES_LISTED:,} more"))
     if shot.plane.shows_curve:
-        keys.append(key_line(palette.COLOURS[4], "solid", "KNN's curve"))
+        keys += [key_line(palette.COLOURS[4], "solid", "KNN's curve")] * (not shot.covered and "regions" not in without)
     elif not problem.classify:
         low, high = value_range(shot)
         ramp = tag("i.knn-key.ramp", style=f"background:linear-gradient(90deg,{','.join(palette.RAMP)})")
         keys.append(tag("span", f"{problem.target}: {why.figure(low, 3)}", ramp, why.figure(high, 3)))
     keys.append(swatch("training", f"{len(training):,} training"))
     keys += [swatch("validation", f"{len(validation):,} validation")] * (len(validation) > 0)
-    unmarked = shot.covered or (shot.desk.lesson is not None and "mistakes" in shot.desk.lesson.without)
-    keys += [swatch("mistake", "misclassified")] * (problem.classify and not unmarked)
+    keys += [swatch("mistake", "misclassified")] * (problem.classify and not shot.covered and "mistakes" not in without)
     if scene.truth and shot.truth:
         truth = "true curve" if shot.plane.shows_curve else "true boundary" if problem.classify else "true contours"
         keys.append(key_line(images.TRUTH, "dash" if shot.plane.shows_curve else "solid", truth))

@@ -17,12 +17,12 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from knn_core.parallel import watching
 from knn_ui.markup import tag
-from knn_ui.server import warmed
 from knn_ui.shell import UNEXPECTED, log_fault
 from knn_ui.stage import events
 from knn_ui.stage.parts import ABSENT, PARTS, Part, Payload
 from knn_ui.stage.shot import Shot
 from knn_ui.stage.widgets import Event
+from knn_ui.upkeep import warmed
 from knn_ui.workspace import Workspace
 
 INSTALMENT_SECONDS = 0.08  # parts that are ready wait at most about this long for slower ones

@@ -1,0 +1,130 @@
+"""The installed command, and the server's safe defaults. Everything here stays on loopback."""
+
+import socket
+import subprocess
+import sys
+import time
+import zipfile
+
+import psutil
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from benchmarks.driving import ROOT, Visitor, serving
+
+CHECKOUT = {"PYTHONPATH": str(ROOT)}
+
+
+def table(flipped, padding=0):
+    rows = (
+        f"{i * 1.5},{i * 7 % 11},{'z' * padding},{'hidden' if i == flipped else 'ab'[i > 20] * 5}\n" for i in range(40)
+    )
+    return ("across,up,note,kind\n" + "".join(rows)).encode()
+
+
+def listening_on(server):
+    return {c.laddr.ip for c in psutil.Process(server.process.pid).net_connections() if c.status == psutil.CONN_LISTEN}
+
+
+def test_the_wheel_works_outside_the_checkout_under_a_prefix(browser, tmp_path):
+    pip = (sys.executable, "-m", "pip", "--quiet")
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
+    assert {top for top in tops if not top.endswith(".dist-info")} == {"knn_core", "knn_ui"}
+    site = tmp_path / "site"
+    subprocess.run([*pip, "install", "--no-deps", "--target", site, wheel], check=True)
+    (tmp_path / "mine.csv").write_bytes(table(None))
+
+    (command,) = site.glob("*/knn-playground*")
+    arguments = (str(command), "--server.baseUrlPath", "class/knn", str(tmp_path / "mine.csv"))
+    with serving(arguments, {"PYTHONPATH": str(site)}) as server:
+        visitor = Visitor(browser, server.url + "class/knn/").go().click_at(50, 5)
+        assert "Query B" in visitor.answer and "bbbbb" in visitor.answer
+        assert "Adelie" in visitor.choose("Dataset", "Penguins").page.locator(".knn-legend").inner_text()
+        assert visitor.open_page("Lessons").open_page("Explore").page.url.startswith(server.url + "class/knn")
+        assert (
+            visitor.page.locator(".stApp").evaluate("(e) => getComputedStyle(e).backgroundColor")
+            == "rgb(246, 247, 250)"
+        )
+        assert listening_on(server) == {"127.0.0.1"}
+        assert visitor.errors == []
+
+
+def test_a_classroom_is_told_where_to_go(browser):
+    script = "from knn_ui import launcher; launcher.network_addresses = lambda: ['127.0.0.1']; launcher.main()"
+    with serving((sys.executable, "-c", script, "--classroom", "--server.address=127.0.0.1"), CHECKOUT) as server:
+        assert "watermelon" in Visitor(browser, server.url).go().answer
+        assert "local network" in server.log() and f"Students: {server.url}" in server.log()
+        assert len(server.log().split("Students")[1].splitlines()) > 12  # the QR code
+
+
+@pytest.mark.parametrize("path", ["data", "evaluate", "predict", "lessons"])
+def test_a_deep_link_works_on_a_cold_server(browser, path):
+    with serving() as server:
+        visitor = Visitor(browser, server.url).go(path)
+        assert f"/{path}?scene=1." in visitor.page.url
+        assert visitor.page.get_by_test_id("stTopNavLink").count() >= 5
+        assert len(visitor.page.get_by_test_id("stMain").inner_text()) > 100
+        assert [url for url in visitor.requests if not url.startswith((server.origin, "data:", "blob:"))] == []
+        assert "Unexpected" not in server.log()
+
+
+def test_the_socket_answers_only_to_our_own_name_and_a_visitors_token(server):
+    port = server.port
+    with connect(f"ws://127.0.0.1:{port}/knn/stage", proxy=None) as stage, pytest.raises(ConnectionClosed):
+        stage.send('{"type": "refresh", "token": "guess"}')
+        stage.recv(timeout=20)
+    with socket.create_connection(("127.0.0.1", port)) as ours, pytest.raises(InvalidStatus):
+        connect(f"ws://other.invalid:{port}/_stcore/stream", sock=ours, subprotocols=["streamlit"])
+
+
+def test_two_visitors_with_files_of_one_name_get_their_own_answers(visit, server):
+    first, second = (visit().upload("rows.csv", table(flipped)) for flipped in (None, 3))
+    for visitor in (first, second):
+        visitor.press("Split").set("Training and validation", "0").set("k", "1").click_at(4.5, 10)
+    assert "hidden" in second.answer and "hidden" not in first.page.content()
+    assert "hidden" not in visit(second.page.url).page.content() + server.log()
+
+
+WATCHED = """
+import sys
+from knn_ui import launcher, upkeep, workspace
+
+def watch(event, arguments):
+    if event == "open" and arguments[2] & 3 and "__pycache__" not in str(arguments[0]):
+        print("wrote", arguments[0], flush=True)
+
+def collect(collect=upkeep.collect_and_freeze):
+    collect()
+    print("workspaces", len(workspace._BY_TOKEN), flush=True)
+
+sys.addaudithook(watch)
+upkeep.TIDY_SECONDS, upkeep.collect_and_freeze = 0.5, collect
+launcher.main()
+"""
+
+
+def test_an_upload_touches_no_disk_and_is_freed_with_its_tab(browser):
+    with serving((sys.executable, "-c", WATCHED, "--server.disconnectedSessionTTL=1"), CHECKOUT) as server:
+        visitor = Visitor(browser, server.url).go()
+        start = len(server.log())
+        assert "aaaaa" in visitor.upload("big.csv", table(None, padding=60_000)).click_at(5, 5).answer
+        assert "wrote" not in server.log()[start:]
+        start = len(server.log())
+        visitor.page.context.close()
+        deadline = time.monotonic() + 60
+        while "workspaces 0" not in server.log()[start:] and time.monotonic() < deadline:
+            time.sleep(0.2)
+        assert "workspaces 0" in server.log()[start:]
+
+
+def test_a_phone_that_slept_comes_back_to_the_same_scene(browser):
+    """Its session is gone when it reconnects, as after a restart of the server."""
+    with serving() as server:
+        visitor = Visitor(browser, server.url).go().set("k", "9").click_at(450, 70)
+        answer = visitor.answer
+    with serving(port=server.port):
+        visitor.page.wait_for_function("() => document.querySelector('.knn-board')?.ariaBusy === 'false'")
+        assert visitor.settle().set("k", "8").set("k", "9").answer == answer
