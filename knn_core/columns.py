@@ -12,6 +12,7 @@ import pandas as pd
 from knn_core.errors import InputError
 
 UNSEEN = -1.0  # the code of a label that no training row has; it differs from every other code
+UNSEEN_BLANK = -2.0  # likewise, for an empty cell where no training row has one
 BLANK = ""  # the level of a category's empty cells
 _EPOCH = np.datetime64(0, "s")
 
@@ -54,7 +55,7 @@ class Column:
 
     @cached_property
     def _codes(self) -> dict[str, int]:
-        loose = {label_key(level): code for code, level in enumerate(self.levels)}
+        loose = {BLANK: int(UNSEEN_BLANK)} | {label_key(level): code for code, level in enumerate(self.levels)}
         return loose | {level: code for code, level in enumerate(self.levels)}
 
     def _code(self, label: Any) -> float:
@@ -74,7 +75,7 @@ class Column:
 
     def describe(self, raw: float) -> str:
         """A raw value in its original units."""
-        if math.isnan(raw):
+        if math.isnan(raw) or (self.kind == "category" and raw == UNSEEN_BLANK):
             return "(blank)"
         if self.kind == "category":
             code = round(raw)

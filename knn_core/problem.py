@@ -111,6 +111,10 @@ class Problem:
         suits = {"any": True, "numbers": not self.categorical.any(), "discrete": all(map(_is_discrete, numbers))}
         return tuple(name for name, metric in METRICS.items() if suits[metric.needs])
 
+    def labelled(self, answers: np.ndarray) -> np.ndarray:
+        """Class indices as their labels. Values stay as they are."""
+        return pd.Series(self.classes).to_numpy()[answers] if self.classify else answers
+
     def only(self, features: Sequence[str]) -> "Problem":
         """The same rows with some of the features, in the order given."""
         if not features or not set(features) <= set(self.features):
@@ -161,7 +165,7 @@ def make_problem(
     X = np.empty((len(rows), len(names)))
     columns = []
     for j, name in enumerate(names):
-        column, X[:, j] = encoded.pop(name, None) or _encode(table, name, rows)
+        column, X[:, j] = encoded.pop(name) if name in encoded else _encode(table, name, rows)
         columns.append(column)
     kept = set(names)
     left_out = {name: reason or screening.NOT_CHOSEN for name, reason in reasons.items() if name not in kept}
@@ -181,13 +185,13 @@ def _read_classes(values: pd.Series, fixed: Sequence[Any] | None) -> tuple[np.nd
 
 def _read_values(values: pd.Series) -> np.ndarray:
     if not is_numeric(values) and values.notna().any():
-        numbers = pd.to_numeric(values.astype(str), errors="coerce")
-        if (words := values[values.notna() & numbers.isna()]).size:
+        converted = pd.to_numeric(values.astype(str), errors="coerce")
+        if (words := values[values.notna() & converted.isna()]).size:
             raise InputError(
                 f"Regression needs numbers, but {values.name!r} holds {str(words.iloc[0])!r}. "
                 "Choose classification, or another target."
             )
-        values = numbers
+        values = converted
     numbers = Column(str(values.name), "number").encode(values)
     if (np.abs(numbers) > 1e150).any():
         raise InputError(f"{values.name!r} has values beyond 1e150, whose errors cannot be squared. Use larger units.")

@@ -27,6 +27,20 @@ def keeps_copies_together(problem: Problem) -> bool:
     return len(run_starts(problem.keys[problem.order])) >= MIN_DISTINCT_ROWS
 
 
+def copies(problem: Problem) -> np.ndarray:
+    """For each row, how many rows have its features, itself included."""
+    sizes = np.diff(run_starts(problem.keys[problem.order]), append=len(problem.y))
+    counts = np.empty(len(problem.y), dtype=np.int64)
+    counts[problem.order] = np.repeat(sizes, sizes)
+    return counts
+
+
+def representatives(problem: Problem) -> np.ndarray:
+    """One row of each set of copies, the one with the middle target, in an order that ignores the file's."""
+    starts = run_starts(problem.keys[problem.order])
+    return problem.order[starts + np.diff(starts, append=len(problem.y)) // 2]
+
+
 def _strata(problem: Problem) -> np.ndarray:
     if problem.classify:
         return problem.y

@@ -1,9 +1,12 @@
 """A Problem and Settings as a fitted model: fill blanks, scale, weigh the columns, then plain KNN (rule 8)."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
+from knn_core.canonical import fingerprints
+from knn_core.checks import MAX_NUMBER
 from knn_core.errors import InputError
 from knn_core.explain import Explanation, explain
 from knn_core.metrics import METRICS
@@ -11,7 +14,6 @@ from knn_core.models import KNNClassifier, KNNRegressor
 from knn_core.problem import Problem
 from knn_core.scaling import fit_scaler
 from knn_core.settings import Settings
-from knn_core.splits import sample
 
 # What a differing category costs: about the gap between two typical rows in a number scaled that way.
 MISMATCH = {"none": 1.0, "standard": 1.2, "minmax": 0.3, "robust": 1.0}
@@ -36,7 +38,7 @@ class Preparation:
         with np.errstate(over="ignore"):
             prepared -= self.centre
             prepared /= self.spread
-        return np.clip(prepared, -1e300, 1e300, out=prepared)
+        return np.clip(prepared, -MAX_NUMBER, MAX_NUMBER, out=prepared)
 
 
 def fit_preparation(X: np.ndarray, categorical: np.ndarray, scale: str) -> Preparation:
@@ -63,7 +65,7 @@ class TableModel:
     preparation: Preparation
     column_weights: np.ndarray  # as the engine has them: 0 for a constant, times the mismatch cost for a category
     model: KNNClassifier | KNNRegressor  # fitted on class indices
-    _lazy: dict[str, float] = field(default_factory=dict, repr=False)  # shared by every vote on these rows
+    _lazy: dict[str, Any] = field(default_factory=dict, repr=False)  # shared by every vote on these rows
 
     def filled(self, raw: np.ndarray) -> np.ndarray:
         """Raw rows with each blank number replaced by the training median."""
@@ -91,24 +93,80 @@ class TableModel:
         """Why one raw row gets its answer. The explanation's rows index `rows` here."""
         return explain(self.model, self.prepare(np.reshape(raw, (1, -1)))[0], limit)
 
+    def decode(self, answers: np.ndarray) -> np.ndarray:
+        """The engine's answers as indices into problem.classes, which may hold classes with no training row."""
+        return self.model.classes_[answers] if isinstance(self.model, KNNClassifier) else answers
+
+    def encode(self, truth: np.ndarray) -> np.ndarray:
+        """Indices into problem.classes as the engine numbers them: -1 for a class with no training row."""
+        numbers = np.full(len(self.problem.classes), -1)
+        present = self.decode(np.arange(self.model.fitted.classes))
+        numbers[present] = np.arange(len(present))
+        return numbers[truth]
+
+    @property
+    def known_values(self) -> list[np.ndarray]:
+        """A number's least and greatest training value, or how many rows have each code of a category."""
+        if "known" not in self._lazy:
+            columns = ((column, self.problem.X[self.rows, j]) for j, column in enumerate(self.problem.columns))
+            self._lazy["known"] = [
+                np.bincount(raw.astype(np.int64), minlength=len(column.levels) + 2)
+                if column.kind == "category"
+                else np.array([np.fmin.reduce(raw), np.fmax.reduce(raw)])
+                for column, raw in columns
+            ]
+        return self._lazy["known"]
+
     @property
     def far_limit(self) -> float:
         """The distance to the nearest row beyond which a query is far from all training rows."""
         if "far" not in self._lazy:
-            self._lazy["far"] = self._far_limit()
+            self._lazy["far"] = _far_limit(self.model)
         return self._lazy["far"]
 
-    def _far_limit(self) -> float:
-        if len(self.rows) < 2:
+
+def _far_limit(model: KNNClassifier | KNNRegressor) -> float:
+    """Well beyond how far nearly every training row is from the next one, and no mere gap in a dense crowd."""
+    fitted = model.fitted
+    places = fitted.points.rows[fitted.points.starts[:-1]]  # distinct rows, in an order that ignores the file's
+    if len(places) < 2:
+        return np.inf
+    spread = places[:: -(-len(places) // _SPACING_ROWS)]
+    spacing = _nearest_other(model, spread)
+    if 2 * np.count_nonzero(spacing) < len(spacing):  # most rows have a copy, so measure between distinct rows
+        keys = fingerprints(fitted.X[places], np.flatnonzero(fitted.space.weights).tolist(), exact=True)
+        places = places[np.sort(np.unique(keys, return_index=True)[1])]
+        if len(places) < 2:
             return np.inf
-        single = self.model.with_vote(k=1)
-        rows = sample(self.problem.take(self.rows), _SPACING_ROWS)
-        nearest = single.vote(single.search_left_out(rows)).nearest
-        return 1.5 * float(np.quantile(nearest[nearest > 0], 0.99)) if nearest.any() else np.inf
+        spacing = _nearest_other(_refit(model, places), np.arange(0, len(places), -(-len(places) // _SPACING_ROWS)))
+    few = spread[:: -(-len(spread) // 64)]
+    usual = np.median(_refit(model, few).kneighbors(fitted.X[few], len(few))[0])
+    return float(max(1.5 * np.quantile(spacing, 0.99), 0.15 * usual))
 
 
-def fit_model(problem: Problem, settings: Settings, rows: np.ndarray | None = None) -> TableModel:
-    """Fit on `rows` (positions in problem.X), or on all. Filling and scaling learn from those rows only."""
+def _nearest_other(model: KNNClassifier | KNNRegressor, rows: np.ndarray) -> np.ndarray:
+    return model.vote(model.plan_left_out(rows, 1), 1, with_shares=False).nearest
+
+
+def _refit(model: KNNClassifier | KNNRegressor, rows: np.ndarray) -> KNNRegressor:
+    """A model with the same distance on some of the rows."""
+    ruler = KNNRegressor(1, model.metric, model.p, column_weights=model.column_weights, categorical=model.categorical)
+    return ruler.fit(model.fitted.X[rows], np.zeros(len(rows)))
+
+
+def column_costs(problem: Problem, settings: Settings, preparation: Preparation) -> np.ndarray:
+    """Each column's weight for the engine: 0 for a constant, and times the cost of a mismatch for a category."""
+    given = dict(settings.column_weights)
+    weights = np.array([given.get(name, 1.0) for name in problem.features]) * ~preparation.constant
+    if METRICS[settings.metric].needs != "discrete":  # Hamming counts differing columns of every kind alike
+        weights[problem.categorical] *= MISMATCH[settings.scale]
+    return weights
+
+
+def fit_model(
+    problem: Problem, settings: Settings, rows: np.ndarray | None = None, preparation: Preparation | None = None
+) -> TableModel:
+    """Fit on `rows` (positions in problem.X), or on all. Filling and scaling learn from those rows, unless given."""
     X, y = (problem.X, problem.y) if rows is None else (problem.X[rows], problem.y[rows])
     if not len(y):
         raise InputError("There are no training rows yet. Add some, or hold fewer out for validation.")
@@ -118,11 +176,8 @@ def fit_model(problem: Problem, settings: Settings, rows: np.ndarray | None = No
             f"{METRICS[settings.metric].label} distance needs numbers, and {category!r} is a category. "
             "Choose another metric, or leave that column out."
         )
-    preparation = fit_preparation(X, problem.categorical, settings.scale)
-    given = dict(settings.column_weights)
-    weights = np.array([given.get(name, 1.0) for name in problem.features]) * ~preparation.constant
-    if METRICS[settings.metric].needs != "discrete":  # Hamming counts differing columns of every kind alike
-        weights[problem.categorical] *= MISMATCH[settings.scale]
+    preparation = preparation or fit_preparation(X, problem.categorical, settings.scale)
+    weights = column_costs(problem, settings, preparation)
     model = (KNNClassifier if problem.classify else KNNRegressor)(
         settings.k,
         settings.metric,
