@@ -1,26 +1,23 @@
-"""Experiments that repeat KNN many times, seeded by a recipe: bias against variance, and what junk columns do."""
+"""What the lessons measure: bias and variance over many fits, how distances bunch, a straight line, and cost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from knn_core.datasets import Recipe
 from knn_core.datasets.chance import Chance
-from knn_core.datasets.sources import Classes, Curve
+from knn_core.datasets.sources import Curve
 from knn_core.errors import InputError
-from knn_core.models import KNNClassifier, KNNRegressor
+from knn_core.models import KNNRegressor
 from knn_core.parallel import map_chunks
-from knn_core.scaling import fit_scaler
 from knn_core.sweep import k_stops
 
 MAX_SIMULATED_ROWS = 1_000
 REPEATS = 100  # training sets drawn to measure bias and variance
 GRID_POINTS = 160  # where each of their fits is read; as many fresh rows test each fit
 LARGEST_K = 100  # unless the caller names others
-JUNK_COUNTS = (0, 1, 2, 5, 10, 20, 50, 100)
-TEST_ROWS = 500  # held out to score each count of junk columns
-DISTANCE_QUERIES = 100  # of those, this many are measured against every training row
 DISTANCE_BINS = np.linspace(0, 1, 41)
 
 
@@ -40,20 +37,25 @@ class BiasVariance:
     noise: float
     test_error: np.ndarray  # (ks,)
 
-    @property
+    @cached_property
     def mean_fit(self) -> np.ndarray:
         """(ks, points)"""
         return self.fits.mean(axis=1)
 
-    @property
+    @cached_property
     def bias_squared(self) -> np.ndarray:
         """(ks,): how far the mean fit lies from the truth."""
         return ((self.mean_fit - self.truth) ** 2).mean(axis=1)
 
-    @property
+    @cached_property
     def variance(self) -> np.ndarray:
         """(ks,): how far single fits lie from the mean fit."""
         return self.fits.var(axis=1).mean(axis=1)
+
+    @property
+    def expected_error(self) -> np.ndarray:
+        """(ks,): the sum of the three parts."""
+        return self.bias_squared + self.variance + self.noise
 
     @property
     def best_k(self) -> int:
@@ -65,7 +67,9 @@ def bias_variance(recipe: Recipe, ks: Sequence[int] | None = None, weights: str 
     curve = recipe.dataset.source
     if not isinstance(curve, Curve) or len(curve.features) != 1:
         raise InputError("Bias and variance are simulated on generated regression data with one feature, such as Sine.")
-    size, noise, seed = _simulated_size(recipe), recipe.get("noise"), int(recipe.get("seed"))
+    size, noise, seed = int(recipe.get("size")), recipe.get("noise"), int(recipe.get("seed"))
+    if size > MAX_SIMULATED_ROWS:
+        raise InputError(f"A simulation takes up to {MAX_SIMULATED_ROWS:,} rows, and this dataset has {size:,}.")
     ks = tuple(k_stops(size, LARGEST_K) if ks is None else ks)
     if not ks or not all(1 <= k <= size for k in ks):
         raise InputError(f"Give at least one k, each from 1 to the {size:,} training rows.")
@@ -87,40 +91,35 @@ def bias_variance(recipe: Recipe, ks: Sequence[int] | None = None, weights: str 
 
 
 @dataclass(frozen=True)
-class JunkTrial:
-    """Plain KNN with one count of junk columns, on held-out rows."""
+class Bunching:
+    """The distances from one query to every row, each as a share of the farthest."""
 
-    junk: int
-    accuracy: float
-    baseline: float  # the accuracy of always naming the commonest training class
-    nearest_over_farthest: float  # the mean over queries: near 0 when "near" means something, near 1 when it does not
-    distances: np.ndarray  # the share of training rows in each of DISTANCE_BINS, by distance over the farthest row's
+    nearest_over_farthest: float  # near 0 when "near" means something, near 1 when it does not
+    shares: np.ndarray  # the share of rows in each of DISTANCE_BINS
 
 
-def junk_trials(recipe: Recipe, counts: Sequence[int] = JUNK_COUNTS, k: int = 5) -> list[JunkTrial]:
-    """Train on the recipe's rows, with standard scaling and more and more junk, and test on the rows that come next."""
-    source = recipe.dataset.source
-    if not isinstance(source, Classes) or "junk" not in recipe.dataset.options:
-        raise InputError("Junk columns are simulated on a generated shape, such as Moons.")
-    size = _simulated_size(recipe)
-    counts = [int(recipe.dataset.options["junk"].checked(count)) for count in counts]
-    widest = recipe.with_option("junk", max(counts, default=0)).with_option("size", size + TEST_ROWS)
-    frame = source.rows(dict(widest.options))
-    X, y = frame[list(widest.features)].to_numpy(), frame[source.target].cat.codes.to_numpy()
-    X = fit_scaler("standard", X[:size]).transform(X)
-    baseline = float(np.mean(y[size:] == np.bincount(y[:size]).argmax()))
+def bunching(distances: np.ndarray) -> Bunching:
+    farthest = distances.max()
+    relative = distances / farthest if farthest > 0 else np.ones(len(distances))
+    return Bunching(float(relative.min()), np.histogram(relative, DISTANCE_BINS)[0] / len(relative))
 
-    def trial(junk: int) -> JunkTrial:
-        training, test = np.split(X[:, : len(source.features) + junk], [size])
-        model = KNNClassifier(k).fit(training, y[:size])
-        distances, _ = model.with_vote(k=size).kneighbors(test[:DISTANCE_QUERIES])
-        farthest = distances[:, -1:]
-        relative = np.divide(distances, farthest, out=np.ones_like(distances), where=farthest > 0)
-        shares = np.histogram(relative, DISTANCE_BINS)[0] / relative.size
-        accuracy = float(np.mean(model.predict(test) == y[size:]))
-        return JunkTrial(junk, accuracy, baseline, float(relative[:, 0].mean()), shares)
 
-    return map_chunks(trial, counts)
+def straight_line(x: np.ndarray, y: np.ndarray) -> np.polynomial.Polynomial:
+    """The least-squares line, to set beside KNN's curve. Call it with an x."""
+    if np.ptp(x) == 0:
+        raise InputError("A straight line needs rows at two different places.")
+    return np.polynomial.Polynomial.fit(x, y, 1)
+
+
+def spread(values: np.ndarray) -> float:
+    """The standard deviation of the values that are not blank."""
+    return float(np.nanstd(values))
+
+
+def correlation(a: np.ndarray, b: np.ndarray) -> float:
+    if np.ptp(a) == 0 or np.ptp(b) == 0:
+        raise InputError("A correlation needs two columns that vary.")
+    return float(np.corrcoef(a, b)[0, 1])
 
 
 @dataclass(frozen=True)
@@ -134,10 +133,3 @@ class Cost:
 
 def brute_force_cost(rows: int, columns: int, queries: int = 1) -> Cost:
     return Cost(8 * rows * (columns + 1), rows * queries, rows * queries * columns)
-
-
-def _simulated_size(recipe: Recipe) -> int:
-    size = int(recipe.get("size"))
-    if size > MAX_SIMULATED_ROWS:
-        raise InputError(f"A simulation takes up to {MAX_SIMULATED_ROWS:,} rows, and this dataset has {size:,}.")
-    return size

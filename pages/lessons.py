@@ -1,1 +1,36 @@
-"""Lessons."""
+"""Lessons: teach me, or my class, one idea at a time."""
+
+import streamlit as st
+
+from knn_ui import shell
+from knn_ui.lessons import view
+from knn_ui.lessons.reading import read_course
+from knn_ui.lessons.telling import tell
+from knn_ui.stage.component import stage
+
+course = read_course()
+student = view.this_student(course)
+shell.add_to_address(lesson=student.place[0], step=student.place[1])
+view.contents(course, student)
+
+with st.container(key="lesson_progress"), shell.progress("Working out this step"):
+    telling = tell(student.step(course))
+revealed = student.guess is not None
+moment = telling.revealing if revealed else telling.asking
+student.stage(moment)
+
+with st.container(key="lesson_room"):
+    with st.container(key="lesson_words", gap=None):
+        with st.container(key="lesson_script", gap="xsmall"):
+            with st.container(key="lesson_question", gap="xsmall"):
+                view.question(course, student, telling)
+            with st.container(key="lesson_reveal", gap="xsmall"):
+                if revealed:
+                    view.reveal(course, student, telling)
+        with st.container(key="lesson_footer", gap="xxsmall"):
+            view.footer(course, student, moment)
+    with st.container(key="lesson_stage"):
+        stage(student.workspace)
+        if revealed:
+            view.figure(student.step(course), telling)
+view.follow(student)

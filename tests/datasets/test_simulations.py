@@ -5,13 +5,13 @@ import pytest
 
 from knn_core import InputError
 from knn_core.datasets import Recipe, load, truth
-from knn_core.simulations import TEST_ROWS, bias_variance, brute_force_cost, junk_trials
+from knn_core.simulations import bias_variance, brute_force_cost, bunching, correlation, straight_line
 
 
 @pytest.mark.parametrize("name", ["sine", "line", "steps", "houses"])
 def test_the_three_parts_sum_to_the_measured_error(name):
     result = bias_variance(Recipe(name))
-    np.testing.assert_allclose(result.bias_squared + result.variance + result.noise, result.test_error, rtol=0.05)
+    np.testing.assert_allclose(result.expected_error, result.test_error, rtol=0.05)
     assert (result.ks[0], result.ks[-1]) == (1, min(Recipe(name).get("size"), 100))
     assert 1 < result.best_k < 30
 
@@ -43,32 +43,20 @@ def test_each_fit_is_knn_on_its_own_training_set(weights):
         np.testing.assert_allclose(fit[untied], np.average(y[nearest], axis=1, weights=say)[untied])
 
 
-def test_junk_bunches_distances_and_ruins_accuracy():
-    trials = junk_trials(Recipe("moons"))
-    clean, worst = trials[0], trials[-1]
-    assert (clean.junk, worst.junk) == (0, 100)
-    assert (np.diff([trial.nearest_over_farthest for trial in trials]) > 0).all()
-    assert clean.nearest_over_farthest < 0.05 < 0.6 < worst.nearest_over_farthest
-    assert clean.accuracy == pytest.approx(truth(Recipe("moons")).best_score, abs=0.04)
-    assert worst.accuracy < clean.accuracy - 0.2
-    assert [trial.distances.sum() for trial in trials] == pytest.approx([1] * len(trials))
+def test_bunching_is_relative_to_the_farthest_row():
+    found = bunching(np.array([2.1, 2.1, 4.1, 8.0]))
+    assert found.nearest_over_farthest == 2.1 / 8
+    assert {int(at): found.shares[at] for at in np.flatnonzero(found.shares)} == {10: 0.5, 20: 0.25, 39: 0.25}
+    assert bunching(np.zeros(3)).nearest_over_farthest == 1
 
 
-def test_a_junk_trial_equals_brute_force():
-    recipe = Recipe("circles", (("size", 60), ("junk", 7), ("balance", 0.5)))
-    frame = load(recipe.with_option("size", 60 + TEST_ROWS)).frame
-    X, y = frame[list(recipe.features)].to_numpy(), frame["class"].to_numpy() == "ring 2"
-    distances = np.linalg.norm((X[60:, None] - X[:60]) / X[:60].std(axis=0), axis=2)
-    answers = y[np.argsort(distances)[:, :3]].sum(axis=1) >= 2
-    (trial,) = junk_trials(recipe, counts=[7], k=3)
-    assert trial.accuracy == np.mean(answers == y[60:])
-    assert trial.baseline == np.mean(~y[60:])
-    assert trial.nearest_over_farthest == pytest.approx((distances.min(axis=1) / distances.max(axis=1))[:100].mean())
+def test_the_straight_line_is_least_squares():
+    line = straight_line(np.array([0.0, 1, 2]), np.array([0.0, 2, 1]))
+    np.testing.assert_allclose(line(np.array([0, 10])), [0.5, 5.5])
 
 
 def test_one_row_can_be_simulated():
     assert bias_variance(Recipe("sine", (("size", 1),))).ks == (1,)
-    assert junk_trials(Recipe("moons", (("size", 1),)), counts=[2], k=1)[0].nearest_over_farthest == 1
 
 
 def test_brute_force_cost():
@@ -85,9 +73,8 @@ def test_brute_force_cost():
         (lambda: bias_variance(Recipe("houses"), ks=[51]), "from 1 to the 50"),
         (lambda: bias_variance(Recipe("houses"), ks=[]), "at least one k"),
         (lambda: bias_variance(Recipe("sine", (("size", 1001),))), "up to 1,000 rows"),
-        (lambda: junk_trials(Recipe("fruit")), "generated shape"),
-        (lambda: junk_trials(Recipe("moons"), counts=[-1, 5]), "from 0 to 100"),
-        (lambda: junk_trials(Recipe("moons", (("size", 3),))), "3"),
+        (lambda: straight_line(np.ones(3), np.arange(3.0)), "two different places"),
+        (lambda: correlation(np.ones(3), np.arange(3.0)), "columns that vary"),
     ],
 )
 def test_what_cannot_be_simulated_is_refused(simulate, message):
