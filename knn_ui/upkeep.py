@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import threading
+from typing import Any
 
 from streamlit.runtime import Runtime
 
@@ -28,11 +29,26 @@ def collect_and_freeze() -> None:
 
 
 async def free_closed_tabs() -> None:
-    """Streamlit drops an expired session only when another visitor comes, so look for them ourselves."""
-    known: set[str] = set()
+    """Streamlit drops an expired session only when another visitor comes, and its loop keeps hold of the last one.
+
+    It has no public way to ask for this, which is why requirements.txt allows only one minor version of it.
+    """
+    sessions: Any = Runtime.instance()._session_mgr
+    known: dict[str, Any] = {}
     while True:
         await asyncio.sleep(TIDY_SECONDS)
-        alive = {info.session.id for info in Runtime.instance()._session_mgr.list_sessions()}
-        if known - alive:
-            collect_and_freeze()
+        with sessions._storage_lock:
+            sessions._session_storage._cache.expire()
+            alive = {info.session.id: info.session for info in sessions.list_sessions()}
+        closed = known.keys() - alive.keys()
+        for session_id in closed:
+            empty(known[session_id])
         known = alive
+        if closed:
+            collect_and_freeze()
+
+
+def empty(session: Any) -> None:
+    session.shutdown()
+    session._fragment_storage.clear()
+    session._session_state = type(session._session_state)()

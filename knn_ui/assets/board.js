@@ -73,10 +73,17 @@ class Board {
     if (token !== previous?.token) {
       this.channel?.close();
       const greeting = () => ({ type: "size", token, size: this.size });
-      this.channel = new Channel(greeting, () => ((this.lost = false), this.draw()), () => ((this.lost = true), this.showBusy()));
+      this.channel = new Channel(greeting, () => ((this.lost = false), this.draw()), (expired) => this.lose(expired));
       this.showBusy();
     } else if (revision !== previous.revision) this.send({ type: "refresh" });
     this.draw();
+  }
+
+  /** If the session has expired, a run of the page starts a new one from the scene in the address. */
+  lose(expired) {
+    this.lost = true;
+    if (expired) this.component.setTriggerValue("expired", true);
+    this.showBusy();
   }
 
   close() {

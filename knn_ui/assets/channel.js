@@ -1,5 +1,7 @@
 // The socket to the server: events go up, parts of the view come down.
 
+const UNKNOWN_TOKEN = 4001;
+
 export class Channel {
   parts = new Map(); // every part received, by key
   view = {}; // part name -> key
@@ -25,8 +27,8 @@ export class Channel {
       waiting.forEach((text) => this.socket.send(text));
     };
     this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
-    this.socket.onclose = () => {
-      this.onLost();
+    this.socket.onclose = ({ code }) => {
+      this.onLost(code === UNKNOWN_TOKEN);
       this.retry = setTimeout(() => this.connect(), 1000);
     };
   }

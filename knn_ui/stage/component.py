@@ -22,4 +22,4 @@ _revisions = itertools.count()
 def stage(workspace: Workspace, key: str = "board") -> bool:
     """Show the workspace's scene, live. True on the run in which the visitor pressed Share."""
     data = {"scripts": SCRIPTS_URL, "token": workspace.token, "revision": next(_revisions)}
-    return bool(_mount(key=key, data=data, on_share_change=lambda: None).share)
+    return bool(_mount(key=key, data=data, on_share_change=lambda: None, on_expired_change=lambda: None).share)

@@ -28,6 +28,7 @@ from knn_ui.workspace import Workspace
 INSTALMENT_SECONDS = 0.08  # parts that are ready wait at most about this long for slower ones
 BROWSER_BYTES = 40_000_000  # when the browser has been sent this much, it starts afresh
 PART_OVERHEAD_BYTES = 4_000
+UNKNOWN_TOKEN = 4001  # the close code after which the page asks Streamlit for a new workspace
 MAX_EVENT_BYTES = 200_000
 MAX_WAITING_EVENTS = 1_000
 COMPILING = "Getting the engine ready. The very first start compiles it, which takes some seconds."
@@ -154,6 +155,7 @@ async def serve(socket: WebSocket) -> None:
                 break
             if conversation is None:
                 if (workspace := Workspace.find(str(event.get("token")))) is None:
+                    await socket.close(UNKNOWN_TOKEN)
                     break
                 conversation = Conversation(workspace, send)
                 threading.Thread(target=conversation.run, name="knn-stage", daemon=True).start()

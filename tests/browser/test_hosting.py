@@ -18,7 +18,7 @@ CHECKOUT = {"PYTHONPATH": str(ROOT)}
 
 def table(flipped, padding=0):
     rows = (
-        f"{i * 1.5},{i * 7 % 11},{'z' * padding},{'hidden' if i == flipped else 'ab'[i > 20] * 5}\n" for i in range(40)
+        f"{i * 1.5},{i * 7 % 11},{'z' * padding},{'quince' if i == flipped else 'ab'[i > 20] * 5}\n" for i in range(40)
     )
     return ("across,up,note,kind\n" + "".join(rows)).encode()
 
@@ -84,8 +84,8 @@ def test_two_visitors_with_files_of_one_name_get_their_own_answers(visit, server
     first, second = (visit().upload("rows.csv", table(flipped)) for flipped in (None, 3))
     for visitor in (first, second):
         visitor.press("Split").set("Training and validation", "0").set("k", "1").click_at(4.5, 10)
-    assert "hidden" in second.answer and "hidden" not in first.page.content()
-    assert "hidden" not in visit(second.page.url).page.content() + server.log()
+    assert "quince" in second.answer and "quince" not in first.page.content()
+    assert "quince" not in visit(second.page.url).page.content() + server.log()
 
 
 WATCHED = """
