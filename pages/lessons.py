@@ -13,7 +13,7 @@ student = view.this_student(course)
 shell.add_to_address(lesson=student.place[0], step=student.place[1])
 view.contents(course, student)
 
-with st.container(key="lesson_progress"), shell.progress("Working out this step"):
+with st.container(key="lesson_progress"), st.spinner("Working out this step"), shell.progress(""):
     telling = tell(student.step(course))
 revealed = student.guess is not None
 moment = telling.revealing if revealed else telling.asking
@@ -24,9 +24,8 @@ with st.container(key="lesson_room"):
         with st.container(key="lesson_script", gap="xsmall"):
             with st.container(key="lesson_question", gap="xsmall"):
                 view.question(course, student, telling)
-            with st.container(key="lesson_reveal", gap="xsmall"):
-                if revealed:
-                    view.reveal(course, student, telling)
+            if revealed:
+                view.reveal(course, student, telling)
         with st.container(key="lesson_footer", gap="xxsmall"):
             view.footer(course, student, moment)
     with st.container(key="lesson_stage"):

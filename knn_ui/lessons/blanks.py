@@ -23,6 +23,7 @@ from knn_ui.why import figure
 Shots = Mapping[str, Shot]
 
 BLANK = re.compile(r"\{\{|\}\}|\{([^{}:]*)(?::([^{}]*))?\}")  # a doubled brace stands for itself
+SETTING = re.compile(r"\b([kp]) = ")  # kept on one line with its value
 COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
@@ -43,7 +44,7 @@ def fill(sentence: str, shots: Shots) -> str:
         except (ValueError, TypeError):
             raise InputError(f"{blank[0]} has a format that does not suit its value, {written(found)}.") from None
 
-    return BLANK.sub(filled, sentence)
+    return SETTING.sub("\\1\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}", BLANK.sub(filled, sentence))
 
 
 def written(found: Any) -> str:

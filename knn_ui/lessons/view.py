@@ -10,7 +10,7 @@ from knn_ui.lessons.student import Student, places
 from knn_ui.lessons.telling import Moment, Telling
 from knn_ui.markup import literal, tag
 
-FIGURE_HEIGHT = 340
+FIGURE_HEIGHT = 300
 
 # The button that was pressed is gone, so put the reader, and the keyboard, where the new words begin.
 _FOLLOW = """
@@ -23,7 +23,10 @@ export default function ({ data }) {
     const current = find('.st-key-lesson_steps [kind="secondary"]');
     if (JSON.parse(before ?? "{}").place !== data.place) current?.scrollIntoView({ block: "end", inline: "center" });
     const start = find(data.revealed ? ".st-key-lesson_right, .st-key-lesson_other" : ".knn-step-title");
-    if (before && start) Object.assign(start, { tabIndex: -1 }).focus();
+    if (!before || !start) return;
+    Object.assign(start, { tabIndex: -1 }).focus();
+    const pane = find(".st-key-lesson_script").parentElement;
+    pane.scrollTop += start.getBoundingClientRect().top - pane.getBoundingClientRect().top - 12;
   });
 }
 """

@@ -34,7 +34,7 @@ def test_a_student_finishes_every_lesson(visit):
     for number, (name, key) in enumerate(places):
         step = COURSE.lessons[name].steps[key]
         assert address(visitor) == (name, key)
-        assert ("votes," in visitor.answer or "mean of" in visitor.answer) <= (not step.covered), key
+        assert not (step.covered and ("votes," in visitor.answer or "mean of" in visitor.answer)), key
         for selector in (".knn-step-title", ".st-key-lesson_guesses", ".knn-stage"):
             assert on_screen(visitor, selector), (key, selector)
 
@@ -85,7 +85,7 @@ def test_by_touch_on_a_phone(visit):
     button(visitor, "guess_1").tap()
     visitor.page.wait_for_selector(".st-key-lesson_right")
     assert "watermelon 3 of 5" in " ".join(visitor.settle().answer.split())
-    visitor.page.locator(".knn-stage").scroll_into_view_if_needed()
+    visitor.page.locator(".knn-stage").evaluate("(picture) => picture.scrollIntoView({ block: 'center' })")
     visitor.page.touchscreen.tap(*visitor.pixel(350, 75))
     assert "Query E" in visitor.settle().answer
     assert visitor.page.get_by_test_id("stMain").evaluate("(page) => page.scrollWidth <= page.clientWidth")
