@@ -71,15 +71,13 @@ def _paint(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Tiles paint all that they can be sure of, and the ordinary search does the other cells."""
     fitted, shape = model.fitted, (len(ys), len(xs))
-    counts, labels, means, _ = fitted.points.ballots
     winners, values = np.full(shape, UNSURE, np.int16), np.empty((0, 0) if shows == ANSWERS else shape)
     with portion(0, 0.05):
         sheet = flatten(fitted, xs, ys, axes, through)
     if sheet is not None:
-        masses = counts * means if shows == VALUES else counts
         by_distance = model.by_distance and model.k > 1  # the rows that share one place are equally far
         with portion(0.05, 0.9):
-            picture = Picture(shows, float(model.k), by_distance, counts, labels, masses, winners, values)
+            picture = Picture(shows, float(model.k), by_distance, winners, values)
             paint(sheet, picture, fitted.classes or 1)
         if sheet.height == NO_HEIGHT:  # the origin has no direction
             winners[np.ix_(sheet.ys == 0, sheet.xs == 0)] = UNSURE

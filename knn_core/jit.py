@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import njit, types
 
 _ROOT = Path(__file__).parent.parent
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -30,12 +30,19 @@ def kernel(function: Callable[..., Any], **options: bool) -> Any:
 
 def lean_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that creates no arrays. Without reference counting it compiles and runs faster."""
-    return kernel(function, _nrt=False)
+    return _for_any_constant(kernel(function, _nrt=False))
 
 
 def step(function: Callable[..., Any]) -> Any:
     """A part of a kernel, which creates no arrays. Only kernels may call it; Python calls its `.py_func`."""
-    return njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _for_any_constant(njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def _for_any_constant(compiled: Any) -> Any:
+    """Stop numba from compiling the function again for each constant that a kernel passes to it."""
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: resolve(tuple(map(types.unliteral, kinds)), named)
+    return compiled
 
 
 @cache

@@ -1,6 +1,6 @@
 """Arithmetic on many numbers at once, for kernels.
 
-A `Lanes` value holds 64 float32 or 16 float64 numbers. The usual operators work lane by lane, and a plain number
+A `Lanes` value holds 64 numbers of 32 bits, or 16 of 64 bits. The usual operators work lane by lane, and a plain number
 beside them stands for every lane. LLVM maps them to whatever vector registers the processor has.
 """
 
@@ -14,13 +14,15 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from knn_core.jit import step
+
 SINGLES, DOUBLES = 64, 16
 
 
 class Lanes(types.Type):
     def __init__(self, number: Any, mask: bool = False) -> None:
         self.number, self.mask = number, mask
-        self.width = SINGLES if number == types.float32 else DOUBLES
+        self.width = SINGLES if number.bitwidth == 32 else DOUBLES
         super().__init__(f"Lanes({number}, {mask})")
 
 
@@ -37,7 +39,12 @@ def _define(result: Callable[..., Any], emit: Callable[..., Any], arity: int, *n
     def function(*_: Any) -> None:
         raise TypeError("Lanes exist only inside kernels.")
 
-    typers = [lambda a: result(a), lambda a, b: result(a, b), lambda a, b, c: result(a, b, c)]
+    typers = [
+        lambda a: result(a),
+        lambda a, b: result(a, b),
+        lambda a, b, c: result(a, b, c),
+        lambda a, b, c, d: result(a, b, c, d),
+    ]
     for name in names or [function]:
         type_callable(name)(lambda _: typers[arity - 1])
         for lanes_at in range(arity) if names else [None]:
@@ -91,6 +98,26 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     lanes = _spread(context, builder, values[2], signature.args[2], Lanes(signature.args[0].dtype))
     builder.store(lanes, _address(context, builder, signature, values), align=4)
     return context.get_dummy_value()
+
+
+def _pack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes, chosen = values[2:]
+    mask = builder.bitcast(chosen, ir.VectorType(ir.IntType(1), SINGLES))
+    start = builder.bitcast(_address(context, builder, signature, values), lanes.type.element.as_pointer())
+    _intrinsic(builder, "masked.compressstore", lanes, start, mask, gives=ir.VoidType())
+    return builder.ctpop(chosen)
+
+
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = builder.bitcast(_address(context, builder, signature, values), ir.IntType(8).as_pointer())
+    arguments = [address, *map(ir.IntType(32), (0, 3, 1))]  # to read, into the nearest cache, as data
+    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+    return context.get_dummy_value()
+
+
+def _having(builder: Any, flags: Any, flag: Any) -> Any:
+    return _bits(builder, builder.icmp_unsigned("!=", builder.and_(flags, flag), flags.type(None)))
 
 
 def _bits(builder: Any, mask: Any) -> Any:
@@ -150,6 +177,9 @@ _lanewise(lambda builder, a: _intrinsic(builder, "fabs", a), 1, abs)
 # load(array, offset) and store(array, offset, lanes) count in numbers from the start of a C-ordered array, unchecked.
 load = _define(lambda array, _: Lanes(array.dtype), lambda *call: call[1].load(_address(*call), align=4), 2)
 store = _define(lambda *_: types.none, _store, 3)
+prefetch = _define(lambda *_: types.none, _prefetch, 2)  # asks memory for a number that will be needed soon
+# pack(array, offset, lanes, bits) stores those of 64 lanes that have a bit, side by side, and gives their number.
+pack = _define(lambda *_: types.int64, _pack, 4)
 # fill(number) has that number in every lane.
 fill = _define(Lanes, lambda c, builder, sig, values: _spread(c, builder, values[0], sig.args[0], sig.return_type), 1)
 
@@ -160,7 +190,14 @@ root = _lanewise(lambda builder, a: _intrinsic(builder, "sqrt", a), 1)
 power = _lanewise(_power, 2)
 smallest, largest = _reduction("fmin"), _reduction("fmax")
 
-# bits(comparison) is an integer with bit i set where lane i is true; the other two take such integers.
+# bits(comparison) is an integer with bit i set where lane i is true; having(flags, flag) where it has the flag.
 bits = _lanewise(_bits, 1, gives=lambda _: types.int64)
+having = _lanewise(_having, 2, gives=lambda _: types.int64)
 count_bits = _define(lambda _: types.int64, lambda _, builder, __, values: builder.ctpop(values[0]), 1)
 lowest_bit = _define(lambda _: types.int64, lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0)), 1)
+
+
+@step
+def first_bits(count: int) -> int:
+    """A bit for each of the first `count` lanes."""
+    return -1 if count >= SINGLES else (1 << count) - 1

@@ -49,11 +49,23 @@ def row_hashes(X: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
     return hashes
 
 
+def sort_hashes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order of the hashes by their leading bits, and those bits in that order.
+
+    Each row's index takes the place of the other bits, as sorting numbers is much quicker than `argsort`.
+    """
+    spare = len(hashes).bit_length()
+    keys = hashes >> spare << spare
+    keys |= np.arange(len(hashes), dtype=np.uint64)
+    keys.sort()
+    return (keys & (1 << spare) - 1).view(np.int64), keys >> spare
+
+
 def collapse(coordinates: np.ndarray, labels: np.ndarray, values: np.ndarray) -> Points:
     n = len(coordinates)
     hashes = row_hashes(coordinates, labels)
-    rows = np.argsort(hashes)
-    if np.diff(hashes.take(rows)).all():
+    rows, leading = sort_hashes(hashes)
+    if (leading[1:] != leading[:-1]).all():
         ballots = Ballots(np.ones(n), labels.take(rows), values.take(rows), np.zeros(n))
         return Points(coordinates.take(rows, axis=0), ballots, rows, np.arange(n + 1))
 

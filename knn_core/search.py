@@ -121,8 +121,8 @@ def _search(
             return done, True
         for lane in range(lanes):
             if block.counters[SIZE, lane] > gauge.k + gauge.k // 8:
-                tighten(block, lane, gauge, tree.members)
-            size = _rank(block, lane, gauge, tree.members, points[used:], distances[used:])
+                tighten(block, lane, gauge)
+            size = _rank(block, lane, gauge, points[used:], distances[used:])
             size = _cut(points[used:], distances[used:], size, counts, gauge.k)
             while done < end and ends[done] == lane:
                 starts[done], ends[done] = used, used + size
@@ -155,13 +155,13 @@ def _seat(tree: Tree, gauge: Gauge, plan: Plan, query: int, block: Block, lane: 
 
 
 @step
-def _rank(block: Block, lane: int, gauge: Gauge, members: np.ndarray, points: np.ndarray, distances: np.ndarray) -> int:
+def _rank(block: Block, lane: int, gauge: Gauge, points: np.ndarray, distances: np.ndarray) -> int:
     """Measure one shortlist and sort it by distance, then by point. Returns its length.
 
     Counting the smaller keys puts each point at or near its place without a branch, and one round of insertion
     finishes the job. Long lists, and those with many equal keys, get all the rounds of a Shell sort.
     """
-    keys, slots, size = block.keys[lane], block.slots[lane], block.counters[SIZE, lane]
+    keys, listed, size = block.keys[lane], block.points[lane], block.counters[SIZE, lane]
     store(keys, size, np.nan)
     for i in range(size):
         points[i] = -1
@@ -176,7 +176,7 @@ def _rank(block: Block, lane: int, gauge: Gauge, members: np.ndarray, points: np
                 distances[place] += 1
                 clashes += int(distances[place])
                 place += int(distances[place])
-        points[place], distances[place] = members[slots[i]], 0.0
+        points[place], distances[place] = listed[i], 0.0
     query = gauge.queries[block.counters[QUERY, lane]]
     for i in range(size):
         distances[i] = distance(gauge.ruler, query, gauge.coordinates[points[i]])

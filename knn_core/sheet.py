@@ -12,15 +12,17 @@ from knn_core.jit import lean_kernel
 from knn_core.metrics import COSINE_ZERO, Ruler, distance
 from knn_core.models import Fitted
 from knn_core.parallel import map_chunks
+from knn_core.tree import aligned
 
-ACROSS, DOWN, DEPTH, REST = range(4)  # the columns of `Sheet.points`
+ACROSS, DOWN, DEPTH, REST, COUNT, LABEL, MASS = range(7)  # the columns of `Sheet.points`
+WIDTH = 8  # so that a point is one cache line
 MAX_P = 1_000  # beyond this, float64 holds the keys of too narrow a range of distances
 KEY_RANGE = 1e280
 NO_HEIGHT = 1e-120  # stands for a height of 0, so that no cell has length 0
 
 
 class Sheet(NamedTuple):
-    points: np.ndarray  # (points, 4)
+    points: np.ndarray  # MASS is what a point adds to its class's total: its count, or the sum of its values
     xs: np.ndarray  # xs, ys and shifts each rise or fall steadily
     ys: np.ndarray
     shifts: np.ndarray  # for each of ys, what is added to xs there: whitening shears the plane
@@ -50,7 +52,7 @@ def _by_columns(fitted: Fitted, xs: np.ndarray, ys: np.ndarray, axes: np.ndarray
     if not space.keeps_columns or MAX_P < p < np.inf:
         return None
     ruler = space.ruler._replace(weights=space.ruler.weights * ~on_axis.any(axis=0))
-    points, origin, columns = np.empty((len(coordinates), 4)), through[space.kept], on_axis.argmax(axis=1)
+    points, origin, columns = _new_points(fitted), through[space.kept], on_axis.argmax(axis=1)
     extents = map_chunks(
         lambda part: _split_off(ruler, coordinates[part], origin, *columns, xs[0], ys[0], points[part]),
         _parts(coordinates),
@@ -84,7 +86,7 @@ def _sheared(
     size = float(max(1, *(np.abs(values).max() for values in (xs, ys, shifts, origin))))
     if size > 1e6:
         return None
-    points = _project(fitted.points.coordinates, origin, np.pad(basis[:-1].T, ((0, 1), (0, 0))))
+    points = _project(fitted, origin, np.pad(basis[:-1].T, ((0, 1), (0, 0))))
     return Sheet(points, xs, ys, shifts, 1.0, 1.0, False, False, 0.0, 2.0, 2.0, 1.0, (1e-5 * size) ** 2)
 
 
@@ -102,17 +104,29 @@ def _on_sphere(fitted: Fitted, xs: np.ndarray, ys: np.ndarray, axes: np.ndarray,
         return None
     height = max(float(np.linalg.norm(others)), NO_HEIGHT)
     basis = np.pad(np.vstack((on_axis, others / height)), ((0, 0), (0, 2)))
-    points = _project(fitted.points.coordinates, np.zeros(basis.shape[1]), basis)
+    points = _project(fitted, np.zeros(basis.shape[1]), basis)
     return Sheet(points, xs, ys, 0 * ys, 1.0, 1.0, False, False, height, 2.0, 1.0, 0.5, 5 * COSINE_ZERO)
 
 
 def _parts(coordinates: np.ndarray) -> list[slice]:
-    size = 1 + 500_000 // coordinates.shape[1]
+    size = 1 + 100_000 // coordinates.shape[1]
     return [slice(start, start + size) for start in range(0, len(coordinates), size)]
 
 
-def _project(coordinates: np.ndarray, origin: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    points, basis = np.empty((len(coordinates), 4)), np.ascontiguousarray(basis)
+def _new_points(fitted: Fitted) -> np.ndarray:
+    counts, labels, means, _ = fitted.points.ballots
+    points = aligned(len(counts) * WIDTH, np.float64).reshape(-1, WIDTH)
+
+    def enter(part: slice) -> None:
+        points[part, COUNT], points[part, LABEL] = counts[part], labels[part]
+        points[part, MASS] = counts[part] if fitted.classes else counts[part] * means[part]
+
+    map_chunks(enter, _parts(points))
+    return points
+
+
+def _project(fitted: Fitted, origin: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    coordinates, points, basis = fitted.points.coordinates, _new_points(fitted), np.ascontiguousarray(basis)
     map_chunks(lambda part: _resolve(coordinates[part], origin, basis, points[part]), _parts(coordinates))
     return points
 

@@ -14,10 +14,12 @@ from knn_core.lanes import (
     bits,
     count_bits,
     fill,
+    first_bits,
     greater,
     largest,
     load,
     lowest_bit,
+    pack,
     power,
     store,
     where,
@@ -38,7 +40,7 @@ class Block(NamedTuple):
     state: np.ndarray  # (8, lanes) float32
     counters: np.ndarray  # (5, lanes) int64
     keys: np.ndarray  # (queries, capacity) float32
-    slots: np.ndarray  # (queries, capacity) int32: where in the tree each listed point is
+    points: np.ndarray  # (queries, capacity) int32
 
 
 class Gauge(NamedTuple):
@@ -108,14 +110,14 @@ def _box_keys(rows: np.ndarray, offset: int, low: np.ndarray, high: np.ndarray, 
 
 
 @lean_kernel
-def tighten(block: Block, lane: int, gauge: Gauge, members: np.ndarray) -> None:
+def tighten(block: Block, lane: int, gauge: Gauge) -> None:
     """Lower one query's limit to about its k-th key, and drop the points above it.
 
     Any k points bound the k-th distance, so a few steps of bisection are enough.
     """
     ruler, queries, coordinates, scale, k = gauge
     state, counters = block.state, block.counters
-    keys, slots, size = block.keys[lane], block.slots[lane], counters[SIZE, lane]
+    keys, points, size = block.keys[lane], block.points[lane], counters[SIZE, lane]
     if size < k:
         return
     store(keys, size, np.nan)  # which fails every comparison
@@ -137,19 +139,18 @@ def tighten(block: Block, lane: int, gauge: Gauge, members: np.ndarray) -> None:
         reach, margin = 0.0, margin if is_plain(ruler.p) else 1.001 * margin**10
         for i in range(size):
             if keys[i] <= high:
-                away = distance(ruler, queries[counters[QUERY, lane]], coordinates[members[slots[i]]])
+                away = distance(ruler, queries[counters[QUERY, lane]], coordinates[points[i]])
                 reach = away if away > reach else reach
         reach = scale * (np.sqrt(2 * reach) if ruler.cosine else reach)
     reach = (reach + slack) * margin
     limit = np.float32(reach * reach if ruler.p == 2 else reach)
     limit = limit if limit < state[LIMIT, lane] else state[LIMIT, lane]
-    kept = np.uint64(0)
-    for i in range(size):
-        key = keys[i]
-        keys[kept], slots[kept] = key, slots[i]
-        kept += np.uint64(key <= limit)
-    size = np.int64(kept)
-    state[LIMIT, lane], counters[SIZE, lane], counters[DUE, lane] = limit, size, size + size // 2 + 2
+    kept = 0
+    for start in range(0, size, LEAF):
+        found = load(keys, start)
+        pack(points, kept, load(points, start), bits(found <= limit))
+        kept += pack(keys, kept, found, bits(found <= limit))
+    state[LIMIT, lane], counters[SIZE, lane], counters[DUE, lane] = limit, kept, kept + kept // 2 + 2
 
 
 @lean_kernel
@@ -159,8 +160,8 @@ def walk(tree: Tree, block: Block, lanes: int, gauge: Gauge) -> bool:
     The first round visits only each query's home node, to get a low limit early. The second visits the rest.
     """
     nodes, splits, boxes, leaves, members, costs = tree
-    sketch, state, counters, keys, slots = block
-    p, in_use = gauge.ruler.p, -1 if lanes == LEAF else (1 << lanes) - 1
+    sketch, state, counters, keys, points = block
+    p, in_use = gauge.ruler.p, first_bits(lanes)
     for abroad in range(2):
         counters[STACK, 0], depth = 0, 1
         while depth:
@@ -179,8 +180,7 @@ def walk(tree: Tree, block: Block, lanes: int, gauge: Gauge) -> bool:
                 counters[STACK, depth + left_first], counters[STACK, depth + 1 - left_first] = node + 1, right
                 depth += 2
                 continue
-            real = len(members) - leaf * LEAF
-            real = -1 if real >= LEAF else (1 << real) - 1
+            real = first_bits(len(gauge.coordinates) - leaf * LEAF)
             turn = 0
             while waiting:
                 lane = lowest_bit(waiting)
@@ -196,14 +196,11 @@ def walk(tree: Tree, block: Block, lanes: int, gauge: Gauge) -> bool:
                 hits = bits(load(state, line * LEAF) <= state[LIMIT, lane]) & real
                 if hits == 0:
                     continue
-                size = np.uint64(counters[SIZE, lane])
-                while hits:
-                    hit = lowest_bit(hits)
-                    keys[lane, size], slots[lane, size] = state[line, hit], leaf * LEAF + hit
-                    hits, size = hits & hits - 1, size + np.uint64(1)
-                counters[SIZE, lane] = size
+                size = counters[SIZE, lane]
+                pack(keys[lane], size, load(state, line * LEAF), hits)
+                counters[SIZE, lane] = size + pack(points[lane], size, load(members, leaf * LEAF), hits)
                 if counters[SIZE, lane] >= counters[DUE, lane]:
-                    tighten(block, lane, gauge, members)
+                    tighten(block, lane, gauge)
                     if counters[DUE, lane] + 2 * LEAF > keys.shape[1]:
                         return False
     return True

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from knn_core.jit import lean_kernel, step
-from knn_core.lanes import DOUBLES, bits, fill, greater, lesser, load, power, root, store, where
-from knn_core.sheet import ACROSS, DEPTH, DOWN, REST, Sheet
+from knn_core.lanes import DOUBLES, bits, fill, greater, lesser, load, power, prefetch, root, store, where
+from knn_core.sheet import ACROSS, DEPTH, DOWN, REST, WIDTH, Sheet
 
 PARTS = DOUBLES
+ALL_PARTS = (1 << PARTS) - 1
+AHEAD = 32  # points
 NEAR, FAR = 0, 3 * PARTS  # where a box keeps its three lower edges, and its three upper ones
 _COLUMN_AND_ROW = np.array([np.arange(PARTS) % 4, np.arange(PARTS) // 4], np.float64)
 
@@ -51,15 +53,17 @@ def frame(sheet: Sheet, x: int, y: int, side: int, box: np.ndarray) -> None:
 
 
 @lean_kernel
-def measure(sheet: Sheet, box: np.ndarray, edge: int, listed: np.ndarray, keys: np.ndarray) -> None:
-    """The least key (`edge` NEAR) or the greatest (FAR) from each listed point to each part.
+def measure(sheet: Sheet, box: np.ndarray, furthest: bool, listed: np.ndarray, keys: np.ndarray) -> None:
+    """The least key, or if `furthest` the greatest, from each listed point to each part.
 
     Swapping a box's edges turns the gap to its near side into the gap to its far side.
     """
-    points, p, other = sheet.points, sheet.p, FAR - edge
+    points, p = sheet.points, sheet.p
+    edge, other = (FAR, NEAR) if furthest else (NEAR, FAR)
     x0, x1, y0, y1 = load(box, edge), load(box, other), load(box, edge + PARTS), load(box, other + PARTS)
     for i in range(len(listed)):
         point = listed[i]
+        prefetch(points, listed[i + AHEAD if i + AHEAD < len(listed) else i] * WIDTH)
         a, b, rest = points[point, ACROSS], points[point, DOWN], points[point, REST]
         across, down = greater(greater(x0 - a, a - x1), 0), greater(greater(y0 - b, b - y1), 0)
         across = where(across > 0, sheet.x_weight, 0) if sheet.x_categorical else across * sheet.x_weight
@@ -110,10 +114,8 @@ def bracket(keys: np.ndarray, counts: np.ndarray, size: int, k: float, slack: fl
         for i in range(size):
             key = load(keys, i * PARTS)
             rows = where(key <= guess, rows + counts[i], rows)
-            below, above = (
-                where(key <= guess, greater(key, below), below),
-                where(key <= guess, above, lesser(key, above)),
-            )
+            below = greater(where(key <= guess, key, 0), below)
+            above = lesser(where(key <= guess, np.inf, key), above)
         enough = rows >= k
         low, before = where(enough, low, above), where(enough, before, rows)
         high, within = where(enough, below, high), where(enough, rows, within)

@@ -6,24 +6,30 @@ import numpy as np
 
 from knn_core.jit import step
 from knn_core.lanes import bits, fill, greater, lesser, load, lowest_bit, store, where
-from knn_core.sheet import Sheet
-from knn_core.tile_keys import NEAR, PARTS, bracket, measure, to_distance
+from knn_core.sheet import COUNT, LABEL, MASS, Sheet
+from knn_core.tile_keys import ALL_PARTS, PARTS, bracket, measure, to_distance
 from knn_core.vote import elect, is_below, is_within, shared_place
 
 ANSWERS, SHARES, VALUES, RADII = range(4)  # what a picture shows: classes, classes with their shares, or numbers
 UNSURE = -1  # in place of a class: the cell is left to the ordinary search
-WINNER, NUMBER, LOW, HIGH = range(4)  # lines of `Bench.results`
+OUT_OF_REACH = -1  # in place of the settled parts: the tile needs its complete list
+WINNER, NUMBER, LOW, HIGH, OPEN = range(5)  # lines of `Bench.results`
 
 
 class Picture(NamedTuple):
     shows: int
     k: float
     by_distance: bool
-    counts: np.ndarray  # rows in each point
-    labels: np.ndarray
-    masses: np.ndarray  # what a point adds to its class's total: its count, or in regression the sum of its values
     winners: np.ndarray  # (ys, xs) int16
     numbers: np.ndarray  # (ys, xs) the share, value or radius
+
+
+class Tile(NamedTuple):
+    listed: np.ndarray  # the points that may or may not vote in it
+    sure: np.ndarray  # those that vote in every cell
+    totals: np.ndarray  # of the sure points, for each class
+    places: float  # that they leave open
+    reach: float  # the list is complete only for cells whose radius has a lower key than this
 
 
 class Bench(NamedTuple):
@@ -52,17 +58,23 @@ def leaders(totals: np.ndarray) -> tuple[Any, Any, Any]:
 
 
 @step
-def vote_in_cells(
-    sheet: Sheet, picture: Picture, bench: Bench, listed: np.ndarray, sure: np.ndarray, places: float, base: np.ndarray
-) -> None:
-    """Give the remaining `places` to the `listed` points, and put each cell's outcome in `bench.results`.
+def stays_in_reach(radius: Any, tile: Tile, sheet: Sheet) -> bool:
+    """Whether, in every lane, no point that is missing from the tile's list can be within `radius`."""
+    return bits(is_below(radius, fill(tile.reach), 4 * sheet.power)) == ALL_PARTS
 
-    The `sure` points vote in every cell, and `base` has their totals already.
-    """
+
+@step
+def vote_in_cells(sheet: Sheet, picture: Picture, bench: Bench, tile: Tile) -> int:
+    """Put each cell's outcome in `bench.results`. Returns ALL_PARTS, or OUT_OF_REACH."""
+    listed, sure, base, places, _ = tile
     keys, counts, totals, results, size = bench.near, bench.counts, bench.most, bench.results, len(listed)
-    measure(sheet, bench.box, NEAR, listed, keys)
+    measure(sheet, bench.box, False, listed, keys)
+    for i in range(size):
+        counts[i] = sheet.points[listed[i], COUNT]
     bracket(keys, counts, size, places, 0.0, results[LOW:])
     radius = load(results, LOW * PARTS)
+    if not stays_in_reach(radius + sheet.floor, tile, sheet):
+        return OUT_OF_REACH
     inside = within = fill(0.0)
     nearest = radius
     for i in range(size):
@@ -77,12 +89,12 @@ def vote_in_cells(
         store(totals, label * PARTS, base[label])
     total, first = fill(picture.k - places), to_distance(nearest, sheet.power)
     for i in range(size):
-        key, at = load(keys, i * PARTS), picture.labels[listed[i]] * PARTS
+        key, at = load(keys, i * PARTS), int(sheet.points[listed[i], LABEL]) * PARTS
         weight = where(is_below(key, radius, sheet.power), 1, where(is_within(key, radius, sheet.power), place, 0))
         if picture.by_distance:
             weight *= first / to_distance(key, sheet.power)
         total += weight * counts[i]
-        store(totals, at, load(totals, at) + weight * picture.masses[listed[i]])
+        store(totals, at, load(totals, at) + weight * sheet.points[listed[i], MASS])
 
     if picture.shows >= VALUES:
         store(results, WINNER * PARTS, 0)
@@ -92,18 +104,17 @@ def vote_in_cells(
         winner, best, second = leaders(totals)
         store(results, WINNER * PARTS, winner)
         store(results, NUMBER * PARTS, best / total)
-        level = ~bits(is_below(second, best, 1.0)) & ~unsure & 0xFFFF
+        level = ~bits(is_below(second, best, 1.0)) & ~unsure & ALL_PARTS
         if level:
-            unsure |= _break_ties(sheet, picture.labels, bench, listed, sure, level)
+            unsure |= _break_ties(sheet, bench, listed, sure, level)
     while unsure:
         results[WINNER, lowest_bit(unsure)] = UNSURE
         unsure &= unsure - 1
+    return ALL_PARTS
 
 
 @step
-def _break_ties(
-    sheet: Sheet, labels: np.ndarray, bench: Bench, listed: np.ndarray, sure: np.ndarray, level: int
-) -> int:
+def _break_ties(sheet: Sheet, bench: Bench, listed: np.ndarray, sure: np.ndarray, level: int) -> int:
     """Settle the `level` cells, by each class's nearest voter. Returns those where one is too near to be exact.
 
     A class with any weight in a cell has its nearest listed point among the voters, so all of them may be counted.
@@ -111,10 +122,10 @@ def _break_ties(
     totals, nearest, ballot, standing = bench.most, bench.least, bench.ballot, bench.standing
     for label in range(len(totals)):
         store(nearest, label * PARTS, np.inf)
-    measure(sheet, bench.box, NEAR, sure, bench.far)
+    measure(sheet, bench.box, False, sure, bench.far)
     for i in range(len(listed) + len(sure)):
         other = i - len(listed)
-        at = labels[listed[i] if other < 0 else sure[other]] * PARTS
+        at = int(sheet.points[listed[i] if other < 0 else sure[other], LABEL]) * PARTS
         key = load(bench.near, i * PARTS) if other < 0 else load(bench.far, other * PARTS)
         store(nearest, at, lesser(key, load(nearest, at)))
     size = unsure = 0

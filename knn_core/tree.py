@@ -41,7 +41,7 @@ class Tree(NamedTuple):
     splits: np.ndarray  # (nodes,) the value that parts the children
     boxes: np.ndarray  # (nodes, 2, columns) lowest and highest values
     leaves: np.ndarray  # (leaves, columns, LEAF) the sketch; the last leaf repeats its last point to fill up
-    members: np.ndarray  # (points,) the point in each lane of each leaf
+    members: np.ndarray  # (leaves × LEAF,) int32: the point in each lane of each leaf
     costs: np.ndarray
 
 
@@ -66,13 +66,13 @@ def build_tree(sketch: np.ndarray, costs: np.ndarray) -> Tree:
         np.zeros(size, np.float32),
         np.empty((size, 2, columns), np.float32),
         aligned(leaves * columns * LEAF, np.float32).reshape(leaves, columns, LEAF),
-        np.arange(n),
+        np.empty(leaves * LEAF, np.int32),
         costs,
     )
-    tree.nodes[0, LEAVES] = leaves
+    tree.nodes[0, LEAVES], order = leaves, np.arange(n)
 
     def grow(nodes: tuple[int, int]) -> None:
-        _grow(tree, sketch, sketch.view(np.int32), *nodes)
+        _grow(tree, sketch, sketch.view(np.int32), order, *nodes)
 
     if leaves < 128:
         grow((0, size))
@@ -120,7 +120,7 @@ def _sketch(
 
 
 @lean_kernel
-def _grow(tree: Tree, sketch: np.ndarray, raw: np.ndarray, first_node: int, end_node: int) -> None:
+def _grow(tree: Tree, sketch: np.ndarray, raw: np.ndarray, order: np.ndarray, first_node: int, end_node: int) -> None:
     """Split each of these nodes near its median, between whole leaves. Then work out their boxes, from below."""
     nodes, splits, boxes, leaves, members, costs = tree
     n, columns = sketch.shape
@@ -130,20 +130,20 @@ def _grow(tree: Tree, sketch: np.ndarray, raw: np.ndarray, first_node: int, end_
         end = end if end < n else n
         if count == 1:
             for lane in range(LEAF):
-                slot = start + lane if start + lane < end else end - 1
-                point = members[slot] = members[slot] & 0xFFFFFFFF
+                point = order[start + lane if start + lane < end else end - 1] & 0xFFFFFFFF
+                members[start + lane] = point
                 for j in range(columns):
                     leaves[first, j, lane] = sketch[np.uint64(point), j]
             continue
-        column, half = _widest_column(sketch, costs, members, start, end), count // 2
+        column, half = _widest_column(sketch, costs, order, start, end), count // 2
         for i in range(np.uint64(start), np.uint64(end)):  # put each point's value, as an ordered integer, above it
-            point = members[i] & 0xFFFFFFFF
+            point = order[i] & 0xFFFFFFFF
             value = np.int64(raw[np.uint64(point), np.uint64(column)])
-            members[i] = (value ^ (value >> 31 & 0x7FFFFFFF)) << 32 | point
-        _select(members, start, end, start + half * LEAF)
+            order[i] = (value ^ (value >> 31 & 0x7FFFFFFF)) << 32 | point
+        _select(order, start, end, start + half * LEAF)
         right = node + 2 * half
         nodes[node, RIGHT], nodes[node, COLUMN] = right, column
-        splits[node] = sketch[members[start + half * LEAF] & 0xFFFFFFFF, column]
+        splits[node] = sketch[order[start + half * LEAF] & 0xFFFFFFFF, column]
         nodes[node + 1, FIRST], nodes[node + 1, LEAVES] = first, half
         nodes[right, FIRST], nodes[right, LEAVES] = first + half, count - half
     for node in range(end_node - 1, first_node - 1, -1):
@@ -160,13 +160,13 @@ def _grow(tree: Tree, sketch: np.ndarray, raw: np.ndarray, first_node: int, end_
 
 
 @step
-def _widest_column(sketch: np.ndarray, costs: np.ndarray, members: np.ndarray, start: int, end: int) -> int:
+def _widest_column(sketch: np.ndarray, costs: np.ndarray, order: np.ndarray, start: int, end: int) -> int:
     """The column in which a few pairs of the node's points differ most."""
     stride, widest, most = (end - start) // (2 * SPLIT_SAMPLE), 0, -1.0
     for j in range(len(costs)):
         total = 0.0
         for i in range(start, start + SPLIT_SAMPLE * stride, stride):
-            a, b = members[i] & 0xFFFFFFFF, members[i + SPLIT_SAMPLE * stride] & 0xFFFFFFFF
+            a, b = order[i] & 0xFFFFFFFF, order[i + SPLIT_SAMPLE * stride] & 0xFFFFFFFF
             size = abs(sketch[a, j] - sketch[b, j])
             total += costs[j] * (size > 0) if costs[j] > 0 else size
         if total > most:

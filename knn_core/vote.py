@@ -100,6 +100,20 @@ def elect(totals: np.ndarray, nearest: np.ndarray, labels: np.ndarray, size: int
     return winner, BY_NEAREST if level == 1 else BY_LABEL
 
 
+INNER, EDGE, MIXED = range(3)
+
+
+@step
+def _add(sums: np.ndarray, line: int, voters: np.ndarray, voter: int, regression: bool) -> int:
+    amount, offset = voters[2, voter], voters[3, voter]
+    slot = 0 if regression else int(offset)
+    sums[line, np.uint64(slot)] += amount
+    if regression:
+        sums[line, 1] += amount * offset
+        sums[line, 2] += voters[4, voter]
+    return slot
+
+
 @lean_kernel
 def _tally(
     ranking: Ranking,
@@ -123,7 +137,7 @@ def _tally(
     own_points, own_values, truth = askers
     regression, wanted = slots.shape[1] == 0, len(records)
     away, rows, amount, offset, square = voters[0], voters[1], voters[2], voters[3], voters[4]
-    inner, edge, totals, nearest = sums[0], sums[1], sums[2], sums[3]
+    nearest = sums[3]
     slot_of, label_of = slots[0], slots[1]
     for query in range(len(starts)):
         # List the voters: their distance, the rows so far, and their weight if they get a whole place.
@@ -155,50 +169,53 @@ def _tally(
                 offset[size] = slot_of[label]
             size += 1
         for slot in range(used):
-            inner[slot] = edge[slot] = 0.0
+            sums[INNER, slot] = 0.0
 
-        kth = low = high = 0  # voters before `low` are inside the radius, and those up to `high` are on it
+        away[size] = np.inf
+        # Voters before `low` have a whole place and are summed in `inner`. Those from there to `high` are in `edge`.
+        kth = low = high = leader = 0
+        most = second = 0.0  # the two highest totals in `inner`
         for column in range(len(ks)):
             k = ks[column]
             while rows[kth] < k:
                 kth += 1
-            radius, moved = away[kth], low
-            while is_below(away[low], radius):
-                low += 1
-            if low > moved:
+            radius, place, line = away[kth], 1.0, INNER
+            whole = (rows[kth] == k) & is_below(radius, away[kth + 1])  # exactly k rows are within the radius
+            while (low <= kth) if whole else is_below(away[low], radius):
+                slot = _add(sums, INNER, voters, low, regression)
+                total = sums[INNER, slot]
+                if slot != leader and total > second:
+                    second, leader = (most, slot) if total > most else (total, leader)
+                most = total if total > most else most
+                low, high = low + 1, 0
+            if not whole:
+                for slot in range(used if high == 0 else 0):
+                    sums[EDGE, slot] = 0.0
+                high = high or low
+                while is_within(away[high], radius):
+                    _add(sums, EDGE, voters, high, regression)
+                    high += 1
+                place, line = shared_place(k, rows[low - 1] if low else 0.0, rows[high - 1]), MIXED
                 for slot in range(used):
-                    edge[slot] = 0.0
-                high = moved
-            while high < size and is_within(away[high], radius):
-                into = inner if high < low else edge
-                if regression:
-                    into[0] += amount[high]
-                    into[1] += amount[high] * offset[high]
-                    into[2] += square[high]
-                else:
-                    into[int(offset[high])] += amount[high]
-                high += 1
-            place = shared_place(k, rows[low - 1] if low else 0.0, rows[high - 1])
-            total = 0.0
-            for slot in range(used):
-                totals[slot] = inner[slot] + place * edge[slot]
-                total += totals[slot]
+                    sums[MIXED, slot] = sums[INNER, slot] + place * sums[EDGE, slot]
 
-            winner, tie = 0, CLEAR
+            totals, winner, tie = sums[line], leader, CLEAR
             if regression:
-                records[ANSWER, query, column] = base + totals[1] / totals[0]
+                answer = base + totals[1] / totals[0]
             else:
-                winner, tie = elect(totals, nearest, label_of, used)
-                records[ANSWER, query, column] = label_of[winner]
-            if wanted > LOSS:
-                error = records[ANSWER, query, column] - truth[query]
-                loss = error * error
-                if not regression:
-                    loss = 1.0
-                    for slot in range(used):
-                        share = totals[slot] / total
-                        loss += share * (share - 2 * (label_of[slot] == truth[query]))
-                records[LOSS, query, column] = loss if loss > 0 else 0.0
+                if not (whole and is_below(second, most)):
+                    winner, tie = elect(totals, nearest, label_of, used)
+                answer = label_of[np.uint64(winner)]
+            records[ANSWER, query, column] = answer
+            if wanted == 1:
+                continue
+            total = squares = right = 0.0
+            for slot in range(0 if regression else used):
+                total, squares = total + totals[slot], squares + totals[slot] * totals[slot]
+                right = totals[slot] if label_of[slot] == truth[query] else right
+            error = answer - truth[query]
+            loss = error * error if regression else 1 + (squares - 2 * right * total) / (total * total)
+            records[LOSS, query, column] = loss if loss > 0 else 0.0
             if wanted > SHARE:
                 mean = totals[1] / totals[0]
                 variance = totals[2] / totals[0] - mean * mean if regression else 0.0
@@ -232,7 +249,7 @@ def tally(
     queries = len(ranking.starts)
     records = np.empty((last + 1 if last < SHARE else PLACE + 1, queries, len(ks)))
     shares = np.zeros((queries, classes if with_shares else 0))
-    voters = np.empty((5, (ranking.ends - ranking.starts).max(initial=0)))
+    voters = np.empty((5, (ranking.ends - ranking.starts).max(initial=0) + 1))
     sums, slots = np.zeros((4, classes + 3)), np.full((2, classes), -1, np.int64)
     _tally(ranking, askers, ballots, ks, by_distance, records, shares, voters, sums, slots)
     return records, shares

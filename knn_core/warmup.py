@@ -12,5 +12,5 @@ def warm_up() -> None:
     X, y = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]), [0, 1, 1]
     model = KNNClassifier(k=1).fit(X, y)
     explain(model, X[0])
-    predict_grid(model, np.linspace(0, 1, 64), np.linspace(0, 1, 64))
-    KNNClassifier(k=1, metric="mahalanobis").fit(X, y)
+    predict_grid(model, [0, 1], [0, 1])
+    predict_grid(KNNClassifier(k=1, metric="mahalanobis").fit(X, y), [0, 1], [0, 1])
