@@ -1,11 +1,11 @@
-"""From the bytes of a file to a Table.
+"""From the bytes of a file to a Table. Start at `read`, which takes these steps in order.
 
-decoding, splitting   a text file becomes a grid of cells
-workbook              so does a sheet of an xlsx file
-header, rows          which rows of the grid are the header, the data, and neither
-columns               each column's values, through numbers, dates and labels, and its kind, through kinds
-read                  the steps above in order, and the account of what they assumed
-frames, second_file   tables made from a DataFrame, and columns read as a training table's were
+1. A grid of cell text: from a text file by `decoding`, `separator` and `splitting`, or from xlsx by `workbook`.
+2. The table within that grid: `layout`, with `header`, `rows` and `totals`.
+3. Each column's values and kind: `conventions` and `columns`, with `numbers`, `dates`, `labels` and `kinds`.
+4. What was assumed, in words: `account`.
+
+`frames` makes a Table from a DataFrame, and `second_file` reads a column as a training table's was.
 """
 
 from knn_core.reading.choices import DATE_ORDERS, DECIMALS, ENCODINGS, MISSING_MARKS, SEPARATORS

@@ -55,17 +55,19 @@ def row_account(body: Body, lines: Positions, width: int) -> tuple[list[str], li
 def column_remarks(readings: dict[str, Reading]) -> list[str]:
     remarks = []
     symbols: dict[tuple[str, ...], list[str]] = {}
+    marks: dict[tuple[str, ...], list[str]] = {}
     for name, reading in readings.items():
         if reading.numbers and reading.numbers.symbols:
             symbols.setdefault(reading.numbers.symbols, []).append(name)
         if reading.numbers and reading.kind == "date":
             remarks.append(f"The numbers in {quoted(name)} were read as dates.")
         if reading.respelled:
-            remarks.append(f"In {quoted(name)}, {listed(reading.respelled)} joined the same label in another case.")
-        if reading.marks and not (reading.numbers or reading.dates):
-            remarks.append(f"In {quoted(name)}, {listed(sorted(set(reading.marks)))} was read as blank.")
+            remarks.append(f"In {quoted(name)}, {listed(reading.respelled)} joined another spelling of the same label.")
+        if reading.marks:
+            marks.setdefault(tuple(sorted(reading.marks)), []).append(name)
         if reading.kept_marks:
-            remarks.append(f"In {quoted(name)}, {listed(sorted(set(reading.kept_marks)))} was kept as a label.")
+            remarks.append(f"In {quoted(name)}, {listed(sorted(reading.kept_marks))} was kept as a label.")
+    remarks += [f"Read {listed(texts)} as blank in {listed(names)}." for texts, names in marks.items()]
     return remarks + [
         f"Read the numbers in {listed(names)} without {listed(signs)}." for signs, names in symbols.items()
     ]
@@ -76,8 +78,7 @@ def column_doubts(name: str, cells: Cells, reading: Reading, lines: Positions, h
     if numbers := reading.numbers:
         if len(numbers.shown) > 1:
             found.append(("some numbers have a decimal point and some a decimal comma, which is ambiguous", "decimal"))
-        elif numbers.ambiguous and not how.settled.decimal:
-            mark = "." if "." in numbers.ambiguous else ","
+        elif numbers.ambiguous and (mark := "," if "," in numbers.ambiguous else ".") not in how.trusted:
             role = "the decimal mark" if mark == how.used.decimal else "a thousands separator"
             found.append(
                 (f"{quoted(numbers.ambiguous)} is ambiguous: the {_MARKS[mark]} was read as {role}", "decimal")

@@ -7,13 +7,13 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from knn_core.reading.cells import SAMPLE, Cells, Mask, among, as_numpy, as_series, distinct, emptied, matching, trimmed
+from knn_core.reading.cells import SAMPLE, Cells, Mask, among, as_series, distinct, emptied, matching, trimmed
 from knn_core.reading.choices import UNSURE_MARKS
 from knn_core.reading.dates import Dates, dates_from_numbers, looks_like_date, read_dates
 from knn_core.reading.grid import pick
 from knn_core.reading.kinds import DATE_NAME, is_code, kind_of_labels, kind_of_numbers, words_of
 from knn_core.reading.labels import blank_labels, merged_labels, unquoted
-from knn_core.reading.numbers import Numbers, is_blank, plain_numbers, read_numbers
+from knn_core.reading.numbers import Numbers, is_blank, quick_numbers, read_numbers
 from knn_core.table import Options
 
 
@@ -35,8 +35,8 @@ class Reading:
     unreadable: Mask | None = None
     numbers: Numbers | None = None  # what reading it as numbers showed
     dates: Dates | None = None
-    marks: tuple[str, ...] = ()  # marks that could be labels, and that were read as blank
-    kept_marks: tuple[str, ...] = ()  # those that were read as labels
+    marks: tuple[str, ...] = ()  # the texts, such as "NA", that were read as blank
+    kept_marks: tuple[str, ...] = ()  # such texts that were read as labels
     respelled: list[str] = field(default_factory=list)
 
 
@@ -60,8 +60,7 @@ class Texts:
         return np.bincount(self.codes, minlength=len(self.texts))
 
     def marks(self, where: Mask) -> tuple[str, ...]:
-        short = self.texts.filter(where & (as_numpy(pc.binary_length(self.texts)) <= max(map(len, UNSURE_MARKS))))
-        return tuple(pc.unique(short.filter(among(short, UNSURE_MARKS))).to_pylist())
+        return tuple(filter(None, pc.unique(self.texts.filter(where)).to_pylist()))
 
 
 def _hardly_repeat(cells: Cells) -> bool:
@@ -75,10 +74,8 @@ def _hardly_repeat(cells: Cells) -> bool:
 
 def read_column(source: Source, asked: Options, assumed: Options) -> Reading:
     """`asked` holds the user's choices, and `assumed` what to go by where the column itself is ambiguous."""
-    if source.kind in (None, "number") and (asked.decimal or assumed.decimal) == "." and not asked.missing:
-        numbers = plain_numbers(source.cells)
-        if numbers and not np.isnan(numbers.values).all() and not _is_code(source, numbers):
-            return _numeric(source, Reading(number_series(numbers.values), "number", numbers=numbers))
+    if source.kind in (None, "number") and not asked.missing and (reading := _quickly(source, asked, assumed)):
+        return reading
     column = Texts.of(source.cells)
     reading = None
     if source.kind not in ("date", "text"):
@@ -88,8 +85,18 @@ def read_column(source: Source, asked: Options, assumed: Options) -> Reading:
     return reading or _as_labels(source, column, asked, assumed)
 
 
-def _is_code(source: Source, numbers: Numbers) -> bool:
-    return not (source.kind or numbers.shown or numbers.bare) and is_code(source.name or "", source.cells)
+def _quickly(source: Source, asked: Options, assumed: Options) -> Reading | None:
+    """The column as numbers, if it is so plain that there is nothing to weigh up."""
+    numbers, marks = quick_numbers(source.cells) or (None, ())
+    if numbers is None or np.isnan(numbers.values).all() or "None" in marks:
+        return None
+    if numbers.shown and asked.decimal not in (None, numbers.shown):
+        return None
+    if numbers.ambiguous and (asked.decimal or assumed.decimal) != ".":
+        return None
+    if not (source.kind or numbers.shown or numbers.bare or numbers.ambiguous):
+        return None  # it may hold codes such as 007
+    return _numeric(source, Reading(number_series(numbers.values), "number", numbers=numbers, marks=marks))
 
 
 def number_series(values: NDArray[np.float64]) -> pd.Series:
@@ -129,7 +136,8 @@ def _as_numbers(source: Source, column: Texts, asked: Options, assumed: Options)
             return None
         if source.kind and (bad.any() or not matching(whole, r"^(-?[1-9]\d{0,14}|0|)$").all()):
             return None  # as labels, only plain whole numbers lose nothing by staying numeric
-    values = number_series(numbers.values[column.codes])
+    numbers = replace(numbers, values=numbers.values[column.codes])
+    values = number_series(numbers.values)
     reading = _numeric(source, Reading(values, "number", bad[column.codes], numbers, marks=column.marks(blank)))
     return None if bad.any() and reading.kind in ("identifier", "category") else reading
 
@@ -138,6 +146,8 @@ def _mostly_readable(column: Texts, bad: Mask, blank: Mask) -> bool:
     """Whether the cells that are no numbers are slips in a numeric column, and not labels such as 0, 1, 2, "3+"."""
     counts, good = column.counts(), ~bad & ~blank
     good_cells, bad_cells = counts[good].sum(), counts[bad].sum()
+    if good.sum() <= 10 and counts[among(column.texts, ("None", "none"))].sum() >= max(good_cells / 2, 3):
+        return False  # one of a few answers
     if not bad_cells:
         return bool(good_cells)
     if good.sum() <= 10:
@@ -157,7 +167,10 @@ def _as_dates(source: Source, column: Texts, asked: Options, assumed: Options) -
     good_cells, bad_cells = counts[~bad & ~blank].sum(), counts[bad].sum()
     if not source.kind and (good_cells <= bad_cells or bad_cells > max(good_cells / 9, 1)):
         return None
-    return Reading(pd.Series(values[column.codes]), "date", bad[column.codes], dates=dates, marks=column.marks(blank))
+    dates = replace(dates, values=values[column.codes])
+    return Reading(
+        pd.Series(dates.values, copy=False), "date", bad[column.codes], dates=dates, marks=column.marks(blank)
+    )
 
 
 def _as_labels(source: Source, column: Texts, asked: Options, assumed: Options) -> Reading:
@@ -166,9 +179,10 @@ def _as_labels(source: Source, column: Texts, asked: Options, assumed: Options) 
     present = texts.filter(~blank) if blank.any() else texts
     different = pc.unique(present) if len(present) < 100_000 else present  # padding cannot sway so large a count
     kind = source.kind or kind_of_labels(source.name, different, column.counts()[~blank].sum())
+    kept = column.marks(~blank & among(column.texts, UNSURE_MARKS)) if kind == "category" else ()
     if kind == "category":
         labels, respelled = merged_labels(texts, column.codes, blank)
         values = pd.Series(labels)
     else:
         values, respelled = as_series(column.spread(pc.if_else(blank, None, texts) if blank.any() else texts)), []
-    return Reading(values, kind, marks=column.marks(blank), kept_marks=column.marks(~blank), respelled=respelled)
+    return Reading(values, kind, marks=column.marks(blank), kept_marks=kept, respelled=respelled)

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from knn_core.parallel import map_chunks
-from knn_core.reading.choices import SURE_MARKS
+from knn_core.reading.choices import SURE_MARKS, UNSURE_MARKS
 from knn_core.reading.columns import Reading, Source, read_column
 from knn_core.table import Options
 
@@ -13,52 +13,57 @@ from knn_core.table import Options
 @dataclass(frozen=True)
 class Conventions:
     used: Options  # the decimal mark, date order and missing marks that ambiguous cells were read by
-    settled: Options  # those that the user chose, or that the file proves
+    settled: Options  # those that the user chose, or that the file shows
+    trusted: str  # the marks whose meaning in a cell such as 1.234 or 1,234 is beyond doubt
 
 
 def read_columns(
-    sources: list[Source], asked: Options, implied: Options, habit: Options
+    sources: list[Source], asked: Options, implied: str | None, habit: Options
 ) -> tuple[list[Reading], Conventions]:
-    """`implied` is what the kind of file says, and `habit` is the last resort: the training file's way."""
+    """`implied` is the decimal mark that the kind of file implies, and `habit` is the training file's way."""
     start = Options(decimal=".", missing=SURE_MARKS)
     readings = map_chunks(lambda source: read_column(source, asked, start), sources)
-    decimals = {mark for reading in readings if reading.numbers for mark in reading.numbers.shown}
-    orders = {order for reading in readings if reading.dates for order in reading.dates.shown}
+    conventions = _conventions(readings, asked, implied, habit)
+    again = [at for at, reading in enumerate(readings) if _would_differ(reading, asked, conventions.used)]
+    second = map_chunks(lambda at: read_column(sources[at], asked, conventions.used), again)
+    for at, reading in zip(again, second, strict=True):
+        readings[at] = reading
+    return readings, conventions
+
+
+def _conventions(readings: list[Reading], asked: Options, implied: str | None, habit: Options) -> Conventions:
+    numbers = [reading.numbers for reading in readings if reading.numbers]
+    dates = [reading.dates for reading in readings if reading.dates]
+    shown = [mark for each in numbers for mark in each.shown]
+    proven = asked.decimal or _only(shown)
     settled = Options(
-        decimal=asked.decimal or _only(decimals) or (None if decimals else implied.decimal),
-        date_order=asked.date_order or _only(orders),
+        decimal=proven or implied, date_order=asked.date_order or _only(order for each in dates for order in each.shown)
     )
+    # Semicolons between cells are the sign of a decimal comma.
+    likely = "," if asked.separator == ";" and any("," in each.ambiguous for each in numbers) else "."
     marks = {mark for reading in readings if reading.numbers or reading.dates for mark in reading.marks}
+    missing = dict.fromkeys([*(habit.missing or SURE_MARKS), *(mark for mark in UNSURE_MARKS if mark in marks)])
     used = Options(
-        decimal=settled.decimal or implied.decimal or habit.decimal or _commonest(_shown(readings)) or ".",
-        date_order=settled.date_order or habit.date_order or _commonest(r.dates.order for r in readings if r.dates),
-        missing=tuple(dict.fromkeys([*(habit.missing or SURE_MARKS), *sorted(marks)])),
+        decimal=settled.decimal or habit.decimal or _commonest(shown) or likely,
+        date_order=settled.date_order or habit.date_order or _commonest(each.order for each in dates),
+        missing=tuple(missing) if asked.missing is None else asked.missing,
     )
-    again = [position for position, reading in enumerate(readings) if _would_differ(reading, asked, used)]
-    for position, reading in zip(
-        again, map_chunks(lambda at: read_column(sources[at], asked, used), again), strict=True
-    ):
-        readings[position] = reading
-    return readings, Conventions(used if asked.missing is None else replace(used, missing=asked.missing), settled)
+    return Conventions(used, settled, ".," if proven else "" if shown else implied or "")
 
 
-def _only(choices: set[str]) -> str | None:
-    return next(iter(choices)) if len(choices) == 1 else None
+def _only(choices: Iterable[str]) -> str | None:
+    different = set(choices)
+    return different.pop() if len(different) == 1 else None
 
 
 def _commonest(choices: Iterable[str | None]) -> str | None:
     return next((choice for choice, _ in Counter(filter(None, choices)).most_common(1)), None)
 
 
-def _shown(readings: list[Reading]) -> list[str]:
-    return [reading.numbers.shown[:1] for reading in readings if reading.numbers]
-
-
 def _would_differ(reading: Reading, asked: Options, used: Options) -> bool:
     if reading.numbers:
         return bool(reading.numbers.ambiguous) and used.decimal != "." and not asked.decimal
     if reading.dates:
-        return reading.dates.order not in (None, used.date_order) and (
-            not reading.dates.shown or used.date_order == "ymd"
-        )
+        open_to_it = not reading.dates.shown or used.date_order == "ymd"
+        return open_to_it and reading.dates.order not in (None, used.date_order)
     return asked.missing is None and not set(reading.kept_marks).isdisjoint(used.missing or ())

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from knn_core.reading.cells import SAMPLE, Cells, Mask, as_numpy, filled, matching, replaced
 
 NOT_A_DATE = np.datetime64("NaT", "us")
+BLOCK = 50_000  # taking dates apart needs a few hundred bytes for each
 CENTURY_TURN = 40  # the two-digit year 39 is 2039, and 40 is 1940
 MONTHS = (
     "jan january januar janv janvier ene enero",
@@ -75,27 +76,43 @@ def read_dates(cells: Cells, order: str | None, strict: bool = False) -> Dates:
     """
     if (plain := _iso_dates(cells)) is not None:
         return Dates(plain)
+    blocks = [_read_every_way(cells[start : start + BLOCK]) for start in range(0, len(cells), BLOCK)]
+    readings = {each: np.concatenate([block[each] for block in blocks]) for each in ("clear", *_ORDERS)}
+    clear = readings.pop("clear")
+    if order and strict:
+        return Dates(_or_else(clear, readings[order]), order=order)
+    by_day, by_month, by_year = (~np.isnat(readings[each]) for each in _ORDERS)
+    if by_year.any() and by_year[by_day | by_month].all() and (order == "ymd" or _years_come_first(readings)):
+        return Dates(_or_else(clear, readings["ymd"]), (), cells[by_year.argmax()].as_py(), "ymd")
+    del readings["ymd"]
+    proof = {"dmy": int(np.sum(by_day & ~by_month)), "mdy": int(np.sum(by_month & ~by_day))}
+    shown = tuple(sorted((each for each in proof if proof[each]), key=lambda each: -proof[each]))
+    differing = by_day & by_month & (readings["dmy"] != readings["mdy"])
+    example = cells[differing.argmax()].as_py() if differing.any() and len(shown) != 1 else ""
+    order = shown[0] if shown else order if order in readings else _likelier(readings, example) if example else None
+    return Dates(_or_else(clear, readings[order or "dmy"], *readings.values()), shown, example, order)
+
+
+def _read_every_way(cells: Cells) -> dict[str, NDArray[np.datetime64]]:
+    """The dates whose spelling is "clear", and the others in each order."""
     text = _lowered(cells)
-    clear = np.full(len(cells), NOT_A_DATE)
-    readings: dict[str, np.ndarray] = {
-        each: clear.copy() for each in ((order,) if order and (strict or order == "ymd") else ("dmy", "mdy"))
-    }
+    readings: dict[str, np.ndarray] = {each: np.full(len(cells), NOT_A_DATE) for each in ("clear", *_ORDERS)}
     for pattern in _CLEAR + _UNCLEAR:
         if (found := matching(text, f"^{pattern}{_TIME}$")).any():
             parts = pc.extract_regex(text.filter(found), f"^{pattern}{_TIME}$")
-            if pattern in _CLEAR:
-                clear[found] = _assemble(parts, "year", "month", "day")
-            for each, reading in readings.items() if pattern in _UNCLEAR else ():
-                reading[found] = _assemble(parts, *_ORDERS[each])
-    if len(readings) == 1:
-        return Dates(_or_else(clear, *readings.values()), order=order)
-    by_day, by_month = ~np.isnat(readings["dmy"]), ~np.isnat(readings["mdy"])
-    proof = {"dmy": np.sum(by_day & ~by_month), "mdy": np.sum(by_month & ~by_day)}
-    shown = tuple(sorted((each for each in proof if proof[each]), key=lambda each: -int(proof[each])))
-    differing = np.flatnonzero(by_day & by_month & (readings["dmy"] != readings["mdy"]))
-    example = cells[differing[0]].as_py() if len(differing) and len(shown) != 1 else ""
-    order = shown[0] if shown else order or (_likelier(readings, example) if example else None)
-    return Dates(_or_else(clear, readings[order or "dmy"], *readings.values()), shown, example, order)
+            time = _time_of_day(parts)
+            for each, names in (_ORDERS if pattern in _UNCLEAR else {"clear": ("year", "month", "day")}).items():
+                readings[each][found] = _day(parts, *names) + time
+    return readings
+
+
+def _years_come_first(readings: dict[str, NDArray[np.datetime64]]) -> bool:
+    """In 24-01-31 the last number is the day, if it takes most values up to 31 while the first takes few."""
+    dates = readings["ymd"][~np.isnat(readings["ymd"])]
+    months = dates.astype("datetime64[M]")
+    days = np.unique(dates.astype("datetime64[D]") - months)
+    years = np.unique(dates.astype("datetime64[Y]"))
+    return len(days) >= 15 and len(days) > 2 * len(years) and years.min() > np.datetime64("2001")
 
 
 def dates_from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.datetime64]:
@@ -150,17 +167,20 @@ def _part(parts: pa.StructArray, name: str, absent: int = 0) -> NDArray[np.float
     return as_numpy(pc.if_else(filled(texts), texts, None).cast(pa.float64()).fill_null(absent))
 
 
-def _assemble(parts: pa.StructArray, year: str, month: str, day: str) -> NDArray[np.datetime64]:
+def _day(parts: pa.StructArray, year: str, month: str, day: str) -> NDArray[np.datetime64]:
     years = _part(parts, year)
     years = years + np.select([years < CENTURY_TURN, years < 100], [2000, 1900])
+    return _calendar(years, _part(parts, month), _part(parts, day, absent=1))
+
+
+def _time_of_day(parts: pa.StructArray) -> NDArray[np.timedelta64]:
     hour, minute, second = (_part(parts, name) for name in ("hour", "minute", "second"))
     half = pc.struct_field(parts, "half")
     hour = np.where(filled(half) & (hour <= 12), hour % 12 + 12 * matching(half, "p"), hour)
     zone = _part(parts, "zone_hour") * 60 + _part(parts, "zone_minute")
     zone *= np.where(matching(pc.struct_field(parts, "east"), "-"), -1, 1)
     elapsed = np.round(((hour * 60 + minute - zone) * 60 + second) * 1e6).astype("timedelta64[us]")
-    days = _calendar(years, _part(parts, month), _part(parts, day, absent=1))
-    return np.where((hour <= 24) & (minute < 60) & (second <= 60), days + elapsed, NOT_A_DATE)
+    return np.where((hour <= 24) & (minute < 60) & (second <= 60), elapsed, np.timedelta64("NaT", "us"))
 
 
 def _calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> NDArray[np.datetime64]:

@@ -1,6 +1,7 @@
 """The bytes of a text file, as UTF-8."""
 
 import codecs
+import io
 
 import chardet
 
@@ -20,10 +21,12 @@ def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         raise InputError("This file is not text. Save the table as CSV or xlsx.")
     # In pieces, because one emoji makes a Python string four bytes a character.
     pieces = (data[start : start + PIECE] for start in range(0, len(data), PIECE))
+    text = io.BytesIO()
     try:
-        text = b"".join(piece.encode() for piece in codecs.iterdecode(pieces, encoding))
+        text.writelines(piece.encode() for piece in codecs.iterdecode(pieces, encoding))
     except UnicodeError as error:
         raise InputError(
             f"This file is not valid {ENCODINGS[encoding]} text. Choose another encoding, or save it as CSV UTF-8."
         ) from error
-    return text.removeprefix(codecs.BOM_UTF8), encoding
+    utf8 = text.getvalue().removeprefix(codecs.BOM_UTF8)
+    return data if utf8 == data else utf8, encoding  # one copy in memory, not two

@@ -1,5 +1,6 @@
 """A file as a rectangle of cell text, before anything is known about its rows."""
 
+from array import array
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -29,8 +30,14 @@ class Grid:
 
     def rows(self, positions: Positions) -> list[list[str]]:
         """A few rows as lists of trimmed text."""
+        if not len(positions):
+            return []
         taken = [trimmed(pick(column, positions)).to_pylist() for column in self.columns]
         return [list(row) for row in zip(*taken, strict=True)]
+
+    def few(self, positions: Positions) -> Positions:
+        """Rows to look at one by one. Very many odd rows are no oddity but what the data is like: keep the last."""
+        return positions if len(positions) * len(self.columns) <= 200_000 else positions[-20:]
 
     @cached_property
     def filled_counts(self) -> Positions:
@@ -67,7 +74,7 @@ class GridBuilder:
     def __init__(self) -> None:
         self._batches: list[pa.LargeListArray] = []
         self._rows: list[list[str]] = []
-        self._lines: list[int] = []
+        self._lines = array("q")
         self._waiting = 0
 
     def add(self, line: int, row: list[str]) -> None:

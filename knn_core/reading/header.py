@@ -10,13 +10,14 @@ import numpy as np
 
 from knn_core.errors import InputError
 from knn_core.reading.cells import Positions
-from knn_core.reading.grid import Grid
+from knn_core.reading.grid import Grid, pick
+from knn_core.reading.separator import OPENING_LINES, long_comment
 from knn_core.reading.shapes import TYPED, fits_and_misfits, shapes_of_rows, usual_shapes
 from knn_core.table import Doubt, Table, name_key
 
 SAMPLE_ROWS = 300
 SAMPLE_CELLS = 10_000
-COMMENT = re.compile(r"#[ #]|//|@\w|% |```|sep=", re.IGNORECASE)
+COMMENT = re.compile(r"#[ #]|// |% |```|sep=|@(relation|attribute|data|inputs|outputs)\b", re.IGNORECASE)
 RULE = re.compile(r":?[-=_+]{3,}:?")
 
 
@@ -41,29 +42,46 @@ class Sample:
         self.filled = [sum(map(bool, row)) for row in self.rows]
         # Titles, comments and the header come first, so the later rows show best what data looks like.
         later = [i for i in range(len(self.rows)) if self.filled[i] > 1] or list(range(len(self.rows)))
+        later = self._main_block(later)
+        votes = Counter({self.counts[later[0]]: self.counts[later[0]]})
         later = later[(len(later) + 1) // 3 :]
-        self.width = max(Counter(self.counts[i] for i in later).items(), key=lambda item: item[::-1])[0]
+        for i in later:
+            votes[self.counts[i]] += self.counts[i]
+        self.width = max((self.counts[i] for i in later), key=lambda count: (votes[count], count))
         self.body = [i for i in later if self.counts[i] == self.width]
         self.typical = float(np.median([self.filled[i] for i in self.body]))
         self.usual = usual_shapes([self.shapes[i] for i in self.body])
+
+    def _main_block(self, rows: list[int]) -> list[int]:
+        """The rows of the run between empty lines that holds most of them, if one does."""
+        block_of = (self.positions - np.arange(len(self.positions))).tolist()
+        block, size = Counter(block_of[i] for i in rows).most_common(1)[0]
+        return [i for i in rows if block_of[i] == block] if size > max(len(rows) / 2, 3) else rows
+
+    def follows_gap(self, i: int) -> bool:
+        return bool(self.positions[i] > self.positions[i - 1] + 1)
 
     def is_full(self, i: int) -> bool:
         """Whether a row is wide enough to be the header or data, and is no comment or ruled line."""
         row = self.rows[i]
         if all(RULE.fullmatch(cell) for cell in row if cell) or row[0].startswith("```"):
             return False
-        if COMMENT.match(row[0]) and (self.counts[i] != self.width or self.filled[i] < self.typical):
-            return False
+        if COMMENT.match(row[0]):  # but NumPy writes its header as "# x,y", and "# of rooms" is a name
+            fitting = self.counts[i] == self.width and self.filled[i] >= self.typical
+            return fitting and row[0].startswith(("#", "%")) and ":" not in row[0]
         return self.filled[i] > self.typical / 2 or (self.width == 2 == self.counts[i] and not row[0])
 
+    def fit(self, i: int) -> tuple[int, int]:
+        return fits_and_misfits(self.shapes[i], self.usual)
+
     def is_data(self, i: int) -> bool:
-        fits, misfits = fits_and_misfits(self.shapes[i], self.usual)
+        fits, misfits = self.fit(i)
         return fits > misfits and self.counts[i] >= self.width - 1 and not self.is_detail(i)
 
     def is_sparse_header(self, i: int) -> bool:
         """Names for only some columns. A title has just one cell."""
-        fits, misfits = fits_and_misfits(self.shapes[i], self.usual)
-        adjacent = self.positions[i] + 1 == self.positions[i + 1] and self.counts[i] >= self.width
+        fits, misfits = self.fit(i)
+        adjacent = not self.follows_gap(i + 1) and self.counts[i] >= self.width
         return bool(adjacent and self.filled[i] > 1 and misfits and not fits and not self.is_detail(i))
 
     def is_detail(self, i: int) -> bool:
@@ -77,6 +95,8 @@ def find_head(grid: Grid, positions: Positions, line: int | None, like: Table | 
         if line not in grid.lines[positions]:
             raise InputError(f"Line {line} cannot be the header: it is empty, or no row starts there.")
         positions = positions[grid.lines[positions] >= line]
+    else:
+        positions = positions[long_comment(pick(grid.columns[0], positions[:OPENING_LINES]).to_pylist()) :]
     sample = Sample(grid, positions)
     doubts: list[Doubt] = []
     header = 0 if line else None
@@ -86,9 +106,11 @@ def find_head(grid: Grid, positions: Positions, line: int | None, like: Table | 
             header, doubts = _guess(sample, like)
     if header is None:
         first = _first_data_row(sample, line is None)
-        return Head(None, int(sample.positions[first]), max(sample.width, sample.counts[first]), sample.usual, doubts)
+        width = sample.counts[first] if sample.counts.count(sample.counts[first]) > 1 else 0
+        return Head(None, int(sample.positions[first]), max(sample.width, width), sample.usual, doubts)
     position = int(sample.positions[header])
-    return Head(position, position + 1, max(sample.width, sample.counts[header]), sample.usual, doubts)
+    width = max(column for column, name in enumerate(sample.rows[header], 1) if name)
+    return Head(position, position + 1, max(sample.width, width), sample.usual, doubts)
 
 
 def _named_like(sample: Sample, like: Table | None) -> int | None:
@@ -110,32 +132,44 @@ def _guess(sample: Sample, like: Table | None) -> tuple[int | None, list[Doubt]]
     if not any(shape in TYPED for shape in sample.usual):
         return _guess_among_words(sample, full)
     if _is_ladder(sample, first):
-        text = f"Line {sample.lines[first]} is ambiguous: it was read as the header, though it holds numbers."
-        return first, [Doubt(text, "header_line")] * (not fits_and_misfits(sample.shapes[first], sample.usual)[1])
+        return first, [] if "word" in sample.shapes[first] else _unsure(sample, first, "the header")
     data = next((i for i in full if sample.is_data(i)), full[-1] + 1)
-    above = [i for i in full if i < data and fits_and_misfits(sample.shapes[i], sample.usual)[1]]
+    above = [i for i in full if i < data and sample.fit(i)[1]]
     if not above and 0 < data < len(sample.rows) and sample.is_sparse_header(data - 1):
         return data - 1, []
     if above:
         # Group names above the header, and units below it, have gaps or repeat themselves.
-        return max(above, key=lambda i: len({cell for cell in sample.rows[i] if cell})), []
-    if fits_and_misfits(sample.shapes[first], sample.usual)[1]:
-        text = f"Line {sample.lines[first]} is ambiguous: it mixes words and numbers, and was read as data, not names."
-        return None, [Doubt(text, "header_line")]
+        header = max(above, key=lambda i: len({cell for cell in sample.rows[i] if cell}))
+        return header, _unsure(sample, header, "the header") if sample.fit(header)[0] else []
+    if sample.fit(first)[1]:
+        return None, _unsure(sample, first, "data")
     return None, []
 
 
+def _unsure(sample: Sample, i: int, reading: str) -> list[Doubt]:
+    text = f"Line {sample.lines[i]} is ambiguous: it could be column names or data. It was read as {reading}."
+    return [Doubt(text, "header_line")]
+
+
 def _past_preamble(sample: Sample, full: list[int]) -> list[int]:
-    """Skip details of the export: narrow rows that a wider row of words follows, or an empty line and such a row."""
-    for place, i in enumerate(full[1:30], 1):
-        above, widest = full[:place], max(sample.filled[j] for j in full[:place])
-        words = set(sample.shapes[i]) <= {"word", "blank"} and i != full[-1]
-        names = words and fits_and_misfits(sample.shapes[i], sample.usual)[1] == sum(s in TYPED for s in sample.usual)
-        apart = sample.positions[i] > sample.positions[i - 1] + 1 and len(above) < len(full) - place
-        typed = any(shape in TYPED for shape in sample.usual)
-        if names and typed and widest <= 2 and (apart or widest < sample.filled[i]):
-            return full[place:]
-        if words and not typed and widest <= 2 and widest < min(sample.filled[i], sample.typical) and i <= 10:
+    """Skip details of the export: a few rows above a row of names that is wider, or that an empty line sets off."""
+    typed = sum(shape in TYPED for shape in sample.usual)
+    for place, i in enumerate(full[1:-1][:50], 1):
+        above, below = full[:place], full[place + 1 :]
+        if not set(sample.shapes[i]) <= {"word", "blank"} or sample.rows[i] in (sample.rows[j] for j in above):
+            continue
+        wider = max(sample.filled[j] for j in above) <= min(2, sample.filled[i] - 1)
+        apart = sample.follows_gap(i) and len(above) < len(below)
+        if typed:
+            # A header, an empty line and a row of units are not a preamble, and neither is a first table.
+            data = sum(sample.is_data(j) and sample.filled[j] > 2 for j in above)
+            apart &= data < 2 and (sample.filled[above[0]] <= 2 or sample.fit(above[0])[1] < typed or place > 1)
+            names = sample.fit(i)[1] == typed and sample.filled[i] >= sample.typical
+        else:
+            columns = zip(*(sample.rows[j] for j in [i, *below]), strict=True)
+            unlike = all(name not in cells and len(set(cells)) < len(cells) for name, *cells in columns)
+            names, apart = place <= 10 and sample.filled[i] >= sample.typical, apart and unlike
+        if names and (wider or apart):
             return full[place:]
     return [i for i in full if not sample.is_detail(i)] or full
 
@@ -160,9 +194,7 @@ def _guess_among_words(sample: Sample, full: list[int]) -> tuple[int | None, lis
     is_header = recurring == 0 or recurring < repeating / 2
     if (repeating and not recurring) or recurring > 2 or not below:
         return first if is_header else None, []
-    reading = "the header" if is_header else "data, not names"
-    text = f"Line {sample.lines[first]} is ambiguous: the table is all words. It was read as {reading}."
-    return first if is_header else None, [Doubt(text, "header_line")]
+    return (first, _unsure(sample, first, "the header")) if is_header else (None, _unsure(sample, first, "data"))
 
 
 def _is_ladder(sample: Sample, i: int) -> bool:
@@ -175,7 +207,7 @@ def _is_ladder(sample: Sample, i: int) -> bool:
         return False
     if all(_is_year(rung) for rung in rungs):
         return fmean([_is_year(number) for row in others for number in row] or [True]) < 0.2
-    if fits_and_misfits(sample.shapes[i], sample.usual)[1]:
+    if sample.fit(i)[1]:
         return True
     if rungs[0] in (0, 1) and len(rungs) > 2 and all(b - a == 1 for a, b in pairwise(rungs)):
         whole = all(number.is_integer() for row in others for number in row)
@@ -200,7 +232,7 @@ def _is_year(number: float) -> bool:
 def _first_data_row(sample: Sample, guessing: bool) -> int:
     """In a table with no header, the first row that is no title."""
     for i, shapes in enumerate(sample.shapes):
-        fits, misfits = fits_and_misfits(shapes, sample.usual)
+        fits, misfits = sample.fit(i)
         if sample.is_full(i) or (sample.counts[i] == sample.width and fits > misfits and not sample.is_detail(i)):
             return i
         names = 1 < sample.counts[i] == shapes.count("word") and not COMMENT.match(sample.rows[i][0])

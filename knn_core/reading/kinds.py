@@ -89,7 +89,7 @@ def kind_of_labels(name: str | None, labels: Cells, count: int) -> str:
     rarely_repeated = different > max(count / 2, 20) or (different == count >= (3 if named else 12))
     if not different or not (rarely_repeated or different > 20):
         return "category"
-    spaces = as_numpy(pc.count_substring(labels[:SAMPLE], " ")).mean()
+    spaces = as_numpy(pc.count_substring_regex(labels[:SAMPLE], r"\pZ+")).mean()
     if rarely_repeated:
-        return "text" if spaces >= 1 and not ID_NAME.search(words) else "identifier"
+        return "text" if spaces >= 0.75 and not ID_NAME.search(words) else "identifier"
     return "text" if spaces >= 7 else "category"

@@ -1,4 +1,4 @@
-"""Cells as labels: those that differ only by case or spacing are one."""
+"""Cells as labels: those that differ only by case, spacing or a final full stop are one."""
 
 import unicodedata
 
@@ -9,6 +9,12 @@ from numpy.typing import NDArray
 from knn_core.reading.cells import Cells, Mask, among, filled, matching, replaced
 from knn_core.reading.choices import SURE_MARKS, UNSURE_MARKS
 from knn_core.table import name_key
+
+
+def label_key(label: str) -> str:
+    """What two spellings of one label share. A full stop after it does not count either."""
+    key = name_key(label)
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def unquoted(texts: Cells) -> Cells:
@@ -34,7 +40,7 @@ def merged_labels(texts: Cells, codes: NDArray[np.int32], blank: Mask) -> tuple[
     spellings: dict[str, dict[str, int]] = {}
     keys = []
     for text, count, is_blank in zip(texts.to_pylist(), counts, blank.tolist(), strict=True):
-        keys.append(key := None if is_blank else name_key(text))
+        keys.append(key := None if is_blank else label_key(text))
         if key is not None:
             tally, spelling = spellings.setdefault(key, {}), unicodedata.normalize("NFC", " ".join(text.split()))
             tally[spelling] = tally.get(spelling, 0) + count

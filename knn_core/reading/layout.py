@@ -31,7 +31,7 @@ def lay_out(grid: Grid, asked: Options, like: Table | None) -> Layout:
     if not counts.any():
         raise InputError("This file is empty." if asked.sheet is None else "This sheet is empty.")
     head = find_head(grid, np.flatnonzero(counts), asked.header_line, like)
-    body = find_body(grid, head, counts, asked.keep_notes, keep_empty=like is not None)
+    body = find_body(grid, head, asked, like)
     lines, remarks, doubts = grid.lines[body.rows], [], grid.doubts + head.doubts
     check_size(len(lines), head.width)
     if body.damaged.sum() > max(len(lines) / 4, 1) or body.damaged.all():
@@ -51,7 +51,8 @@ def lay_out(grid: Grid, asked: Options, like: Table | None) -> Layout:
         names[0] = names[0].removeprefix("# ") if not names[0].startswith("# of") else names[0]
         if not all(map(_is_empty, columns[count:])):
             # R and pandas leave out the name above the row names.
-            if count != head.width - 1 or len(pc.unique(columns[0])) < len(lines):
+            row_names = head.usual[0] == "word" or len(pc.unique(columns[0])) == len(lines)
+            if count != head.width - 1 or not row_names:
                 raise header_too_short(header_line, count, head.width)
             names = ["", *names[:-1]]
             text = f"Line {header_line} is one name short, which is ambiguous. The first column was taken as row names."

@@ -60,8 +60,24 @@ def is_blank(cells: Cells) -> Mask:
     return among(pc.utf8_lower(cells), BLANK_MARKS)
 
 
-def plain_numbers(cells: Cells) -> Numbers | None:
-    """The quick way, for a column of nothing but plain numbers and empty cells. None for any other column."""
+def quick_numbers(cells: Cells) -> tuple[Numbers, tuple[str, ...]] | None:
+    """The quick way, for a column with no symbols or separators, and the marks that it read as blank. Else None."""
+    if numbers := _plain_numbers(cells):
+        return numbers, ()
+    head = trimmed(cells[:SAMPLE])
+    if not (matching(head, r"^[-+]?\d*[.,]?\d*$|\d[eE]") | among(head, MISSING_MARKS)).all():
+        return None
+    cells = trimmed(cells)
+    blank = among(cells, MISSING_MARKS)
+    marks, cells = tuple(pc.unique(cells.filter(blank)).to_pylist()), emptied(cells, blank)
+    if not matching(head, ",").any():
+        numbers = _plain_numbers(cells)
+        return (numbers, marks) if numbers else None
+    numbers = None if any_match(cells, r"\.") else _plain_numbers(pc.replace_substring(cells, ",", "."))
+    return (Numbers(numbers.values, shown=","), marks) if numbers and numbers.shown else None
+
+
+def _plain_numbers(cells: Cells) -> Numbers | None:
     try:
         for part in (cells[:SAMPLE], cells):
             lengths = as_numpy(pc.binary_length(part))

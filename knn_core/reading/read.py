@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from knn_core.errors import InputError
 from knn_core.limits import MAX_FILE_BYTES
@@ -58,11 +59,14 @@ def read_table(
     check_choices(asked, kinds or {})
     with portion(0, 0.7):
         grid, found, sheets = _read_grid(_load(source), asked)
-    layout, implied = lay_out(grid, found, like), _implied(grid, found)
+    layout = lay_out(grid, found, like)
+    implied = grid.decimal or ("." if found.separator == "," else None)
     del grid
+    pa.default_memory_pool().release_unused()
     sources = _sources(layout, kinds or {})
     with portion(0.7, 1):
-        columns, conventions = read_columns(sources, asked, implied, like.options if like else Options())
+        columns, conventions = read_columns(sources, found, implied, like.options if like else Options())
+    pa.default_memory_pool().release_unused()
     readings = dict(zip(layout.cells, columns, strict=True))
     _check_kinds(readings, sources)
     options = replace(
@@ -118,11 +122,6 @@ def _read_grid(data: bytes, asked: Options) -> tuple[Grid, Options, tuple[str, .
     text, encoding = decode(data, asked.encoding)
     grid, separator = split(text, asked.separator)
     return grid, replace(asked, encoding=encoding, separator=separator, sheet=None), ()
-
-
-def _implied(grid: Grid, found: Options) -> Options:
-    """Programs that write a decimal comma never separate cells with one."""
-    return Options(decimal=grid.decimal or ("." if found.separator == "," else None))
 
 
 def _sources(layout: Layout, kinds: Mapping[str, str]) -> list[Source]:

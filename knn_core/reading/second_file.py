@@ -9,7 +9,7 @@ import pyarrow as pa
 from knn_core.reading.cells import TEXT, Mask, as_cells, emptied
 from knn_core.reading.choices import SURE_MARKS
 from knn_core.reading.columns import Source, Texts, read_column
-from knn_core.reading.labels import unquoted
+from knn_core.reading.labels import label_key, unquoted
 from knn_core.reading.numbers import read_numbers
 from knn_core.table import Options, Table, name_key
 
@@ -55,6 +55,6 @@ def _loose_keys(labels: list[str]) -> list[Hashable]:
     numbers = read_numbers(pa.array(labels, TEXT), ".", strict=True)
     plain = [abs(number) < 1e15 and not numbers.symbols for number in numbers.values]
     return [
-        number if is_plain else name_key(label).rstrip(".")
+        number if is_plain else label_key(label)
         for label, number, is_plain in zip(labels, numbers.values.tolist(), plain, strict=True)
     ]

@@ -16,6 +16,7 @@ from knn_core.reading.grid import check_size
 from knn_core.reading.shapes import TYPED, shapes_of
 
 SAMPLE_LINES = 200
+OPENING_LINES = 5000
 SAMPLE_CHARACTERS = 1_000_000
 LONGEST_LINE = 5_000_000
 SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t])"?[,;\t]*[\r\n]', re.IGNORECASE)  # Excel's way to name it
@@ -43,14 +44,22 @@ def csv_rows(lines: Iterable[str], separator: str, skip_spaces: bool = True, str
 
 
 def sample_lines(text: bytes) -> list[str]:
+    """The first lines that are not empty, past any long run of comments."""
     lines, size = [], 0
-    for line in islice(text_lines(text), 50 * SAMPLE_LINES):
-        if line.strip():
-            lines.append(line)
-            size += len(line)
+    opening = (line for line in islice(text_lines(text), OPENING_LINES) if line.strip())
+    comments = long_comment(opening)
+    for line in islice((line for line in text_lines(text) if line.strip()), comments, None):
+        lines.append(line)
+        size += len(line)
         if len(lines) == SAMPLE_LINES or size > SAMPLE_CHARACTERS:
             break
     return lines
+
+
+def long_comment(lines: Iterable[str]) -> int:
+    """How many lines to pass over when comments would fill a sample. The last stays, since it may hold the names."""
+    count = next((at for at, line in enumerate(lines) if not line.startswith(("#", "%", "@"))), 0)
+    return count - 1 if count >= 10 else 0
 
 
 def sample_rows(lines: list[str], separator: str) -> list[list[str]]:
@@ -97,7 +106,7 @@ def _fit(lines: list[str], separator: str) -> float:
     short = sum(1 < len(row) < width or width < len(row) <= len(rows[0]) for row in rows)
     share = (len(regular) + 0.7 * short * (" " not in separator)) / len(rows)
     if " " in separator:
-        share *= 0.9 if any(len(row) == width for row in rows[:1]) or typed > 0.5 else 0.5
+        share *= 0.999 if typed > 0.5 else 0.9 if len(rows[0]) == width else 0.5
     return share * (1 - 0.6 * unsplit) + 0.1 * typed
 
 

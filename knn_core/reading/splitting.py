@@ -28,8 +28,12 @@ def split(text: bytes, separator: str | None) -> tuple[Grid, str]:
         if start.match(text[:1000]):
             raise InputError(f"This file is {name}, not a table. Save the table as CSV or xlsx.")
     line_count = (text.count(b"\n") or text.count(b"\r")) + (not text.endswith((b"\n", b"\r")))
-    check_size(line_count, 0, 10 * MAX_LINES)
+    check_size(line_count, 0, MAX_LINES * (5 if b'"' in text else 1))  # a quoted cell may hold line breaks
     lines = sample_lines(text)
+    if separator != "" and is_wrapped(lines):
+        rows = split_any(text, "", spaced=False, width=1)
+        text = "\n".join(rows.columns[0].to_pylist()).encode()
+        lines, line_count = sample_lines(text), len(rows)
     separator = guess_separator(text, lines) if separator is None else separator
     # Spaces after a separator belong to the cell, unless a quote follows them.
     spaced = " " in separator or (b'"' in text and holds(text, re.escape(separator) + ' +"'))
@@ -39,6 +43,15 @@ def split(text: bytes, separator: str | None) -> tuple[Grid, str]:
     if b"'" in text and holds(text, r"'\s*[-+=@\t\r]"):
         grid.columns = [unguarded(column) for column in grid.columns]
     return grid, separator
+
+
+def is_wrapped(lines: list[str]) -> bool:
+    """Whether each line is one quoted cell holding a whole row, as after a save with the wrong separator."""
+    rows = sample_rows(lines, "") if all(line.startswith('"') and line.rstrip().endswith('"') for line in lines) else []
+    if len(rows) < max(len(lines), 2) or any('"' in line.strip()[1:-1].replace('""', "") for line in lines):
+        return False
+    widths = [{len(cells) for cells in sample_rows([row[0] for row in rows], each)} for each in ",;\t|"]
+    return any(len(width) == 1 and min(width) > 1 for width in widths) and ", " not in rows[0][0]
 
 
 def holds(text: bytes, pattern: str) -> bool:

@@ -30,6 +30,7 @@ def values(table, name="v"):
         (["−3.5", "4-", "+2", "１２", "3504.", ".5", "1.5E+03"], [-3.5, -4, 2, 12, 3504, 0.5, 1500]),
         (["1.5", "NA", "?", " ", "#DIV/0!", "None", "-", "nan", "n/a"], [1.5, *[None] * 8]),
         ([f"{size} kg" for size in range(20, 59, 3)], list(range(20, 59, 3))),
+        ([" 1,5", "NA", "-2,25 ", "1,234"], [1.5, None, -2.25, 1.234]),
         (["0.1", "2.6239999999999997", "1e-300"], [0.1, 2.6239999999999997, 1e-300]),
     ],
 )
@@ -54,6 +55,9 @@ def test_an_ambiguous_number_is_a_doubt_until_something_settles_it():
     shown = read_table(b"v;w\n1.234;0,5\n2.500;1,25\n")
     assert (values(shown), shown.doubts) == ([1234, 2500], ())
     assert not read_table(b"v,w\n1.234,a\n2.500,b\n").doubts
+    for separator, expected in (";", 1.234), (",", 1234):
+        unsure = table_of(["1,234", "2,500"], separator=separator)
+        assert (values(unsure)[0], len(unsure.doubts)) == (expected, 1)
 
 
 @pytest.mark.parametrize("cells", [["1,5", "2.5", "3,5"], ["$5", "€6", "$7"], ["0.5", "50%", "0.25"]])
@@ -95,6 +99,12 @@ def test_an_ambiguous_date_is_a_doubt_until_something_settles_it():
     assert (values(shown), shown.doubts) == ([pd.Timestamp("2024-01-02")], ())
 
 
+def test_two_digit_years_may_come_first():
+    days = pd.date_range("2023-11-01", "2024-02-01")
+    table = table_of(days.strftime("%y-%m-%d"))
+    assert (values(table), table.doubts[0].option) == (list(days), "date_order")
+
+
 @pytest.mark.parametrize("spelling", ["01/{:02}/{}", "{:02}/01/{}"])
 def test_the_first_of_each_month_is_likelier_than_twelve_days_each_january(spelling):
     table = table_of([spelling.format(month, year) for year in (2013, 2014) for month in range(1, 13)])
@@ -102,7 +112,7 @@ def test_the_first_of_each_month_is_likelier_than_twelve_days_each_january(spell
 
 
 def test_labels_that_differ_by_case_or_padding_are_one():
-    assert values(table_of(["Yes", " yes", "YES\t", "Yes", "no", "Zu\u0308rich", "zürich"])) == [
+    assert values(table_of(["Yes", " yes", "YES.\t", "Yes", "no", "Zu\u0308rich", "zürich"])) == [
         *["Yes"] * 4, "no", "Zürich", "Zürich",
     ]  # fmt: skip
 
@@ -155,6 +165,7 @@ RANDOM = np.random.default_rng(1)
         ("v", [f"Words about row {n}" for n in range(30)], "text"),
         ("v", ["red", "green", "blue"], "category"),
         ("v", ["0", "1", "2", "3+"] * 5, "category"),
+        ("v", ["None", "None", "1", "2"] * 3, "category"),
         ("v", ["126/83", "125/80"] * 2, "category"),
         ("v", ["18.00.00", "19.00.00"] * 2, "category"),
         ("v", ["1-2", "3-5"] * 2, "category"),
@@ -174,6 +185,14 @@ def test_the_user_chooses_a_kind():
     assert values(table_of(["1.10", "1.1"], kinds={"v": "category"})) == ["1.10", "1.1"]
     assert values(table_of(["45322"], kinds={"v": "date"})) == [pd.Timestamp("2024-01-31")]
     assert table_of(range(50), kinds={"v": "number"}).kinds["v"] == "number"
+
+
+def test_long_columns_of_different_cells():
+    numbers = RANDOM.permutation(120_000)
+    table = read_table(("code;price\n" + "".join(f" A{n};${n},5\n" for n in numbers) + "?;?\n").encode())
+    assert table.kinds == {"code": "identifier", "price": "number"}
+    assert values(table, "code") == [*(f"A{n}" for n in numbers), None]
+    np.testing.assert_array_equal(table.frame["price"], [*(numbers + 0.5), np.nan])
 
 
 def test_a_frame_becomes_a_table():

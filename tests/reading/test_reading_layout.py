@@ -48,9 +48,17 @@ SAVED_AGAIN = {
     "padded title": ("Flats,,,\n,,,\n" + CLEAN, [1, 2]),
     "details": ("Exported,2024-01-31\nRows,4\n" + CLEAN, [1, 2]),
     "comments": ("# one, two, three, four, five\n# six\n" + CLEAN, [1, 2]),
+    "many comments": ("# COLUMN size: the floor area\n" * 400 + CLEAN, list(range(1, 401))),
     "sep line": ("sep=;\n" + CLEAN.replace(",", ";"), [1]),
     "group names": ("Place,Flat,Flat,Outcome\n" + CLEAN, [1]),
     "units": (f"{HEADER}\n,m²,count,\n{BODY}", [2]),
+    "dashes for units": (f"{HEADER}\n,-,-,\n{BODY}", [2]),
+    "wide details": ("Station,Oslo,Norway,Europe\nPlace,59.9,10.7,north\n\n" + CLEAN, [1, 2, 3]),
+    "attributes": ("@relation flats\n@attribute city {a,b,c,d}\n" + CLEAN, [1, 2]),
+    "each line one cell": ("".join(f'"{line}"\n' for line in CLEAN.splitlines()), []),
+    "subtotal": (CLEAN.replace("Zü", "North total,141.75,5,\nZü"), [4]),
+    "mean": (CLEAN + "Mean,76.81,2.5,\n", [6]),
+    "legend": (CLEAN + "\nsize,floor area,square metres,net\n", [6, 7]),
     "empty rows": (CLEAN.replace("Zü", ",,,\n\n  \nZü"), [4, 5, 6]),
     "second section": (CLEAN.replace("Zü", f"\nSouth\n{HEADER}\nZü"), [4, 5, 6]),
     "total": (CLEAN + "Total,307.25,10,\n", [6]),
@@ -113,6 +121,12 @@ def test_an_accent_on_the_last_line_of_a_long_file():
         ("brand,price,size\nShell,3,1\nTotal,4,2\nEsso,2,3\nTotal,9,7\n", ["brand", "price", "size"], 4),
         ("name,age,score\nAl,3,4\nBo,5,6\nCy Dunn,,\n", ["name", "age", "score"], 3),
         ("colour,age,score\n#ff0000,3,4\n#00ff00,,\n#0000ff,5,6\n", ["colour", "age", "score"], 3),
+        ("# Exported: today\nweight\n1.5\n2\n", ["weight"], 2),
+        ("Exported by,Ann\n\ncolour,label\nred,a\nblue,b\nred,a\nblue,a\n", ["colour", "label"], 4),
+        ("colour,label\n\nred,a\nblue,b\nred,a\nblue,a\n", ["colour", "label"], 4),
+        ("a,b,c\nlow,high,x\n3,4,y\n5,6,x\n7,8,x\n", ["a", "b", "c"], 4),
+        ("source,n,y\nweb,1,x\nweb,2,y\nSource B,,\nweb,3,y\n", ["source", "n", "y"], 4),
+        ("a,b,\n1,2\n3,4\n", ["a", "b"], 2),
         ("tags,n\na;b;c,1\nd;e;f,2\ng;h;i,3\n", ["tags", "n"], 3),
         ("size, in m;price, in €\n1,5;2,5\n3,5;4,5\n", ["size, in m", "price, in €"], 2),
     ],
@@ -134,6 +148,11 @@ def test_a_row_out_of_line_is_kept_blank_with_its_text_and_is_named(line):
     assert ",".join(table.cells.iloc[4]).rstrip(",") == line
     assert table.damaged == (4,)
     assert "line 6" in table.doubts[0].text
+
+
+def test_between_spaces_a_missing_cell_could_be_any():
+    table = read("name  age  score\nAl    31   5.5\nBo         6.5\nCy    44   7.5\nDi    45   7.5\n")
+    assert (table.damaged, rows(table)[1]) == ((1,), [None] * 3)
 
 
 def test_a_row_that_stops_early_keeps_its_cells():

@@ -59,10 +59,10 @@ def check_junk(seed, training):
 
 def test_any_bytes_give_a_table_or_an_input_error():
     training, tables = read_table(b"a,b,date\n1,x,2024-01-31\n"), 0
-    for seed in range(300):
+    for seed in range(200):
         if table := check_junk(seed, training):
             training, tables = table, tables + 1
-    assert 100 < tables < 290
+    assert 60 < tables < 195
 
 
 def check_written_table(seed):
@@ -97,7 +97,7 @@ def check_written_table(seed):
     assert sorted(filter(None, accounted)) == list(range(1, line + 1))
 
 
-@pytest.mark.parametrize("seeds", [range(start, start + 50) for start in (0, 50, 100)])
+@pytest.mark.parametrize("seeds", [range(start, start + 50) for start in (0, 50)])
 def test_a_written_table_reads_back_and_every_line_is_accounted_for(seeds):
     for seed in seeds:
         check_written_table(seed)

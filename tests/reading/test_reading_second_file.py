@@ -41,6 +41,7 @@ def test_unreadable_cells_are_marked_and_blank_ones_are_not():
         ('price\n1\n""\n', [2, 3]),
         ("region,price,code\nAsia,,\n,5,\nEurope,,\n", [2, 3, 4]),
         ("region,price,code\nAsia,high,low\nEurope,1,01\n", [2, 3]),
+        ("region,price,code\n,-,-\nAsia,2,01\nEurope,1,01\n", [2, 3, 4]),
         ("Title\nREGION\nregion 5\n", [3]),
     ],
 )

@@ -65,6 +65,7 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused():
         read_table(file.getvalue())
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_damaged_workbooks_give_a_table_or_an_input_error():
     random = np.random.default_rng(0)
     source = zipfile.ZipFile(io.BytesIO(workbook(Data=[["a", "b"], [1.5, "x"], [2, datetime.date(2024, 1, 1)]])))
