@@ -30,6 +30,11 @@ def as_cells(values: pd.Series) -> Cells:
     return pa.array(values, TEXT).fill_null("")
 
 
+def one_cell(text: bytes) -> pa.Array:
+    """A whole text as a single cell, with no copy."""
+    return pa.Array.from_buffers(TEXT, 1, [None, pa.py_buffer(np.array([0, len(text)], np.int64)), pa.py_buffer(text)])
+
+
 def trimmed(cells: Cells) -> Cells:
     return pc.utf8_trim(cells, PADDING)
 

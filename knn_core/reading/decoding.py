@@ -1,14 +1,12 @@
 """The bytes of a text file, as UTF-8."""
 
 import codecs
-import io
 
 import chardet
 
 from knn_core.errors import InputError
+from knn_core.reading.cells import one_cell
 from knn_core.reading.choices import ENCODINGS
-
-PIECE = 1 << 20
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -19,14 +17,16 @@ def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     )
     if encoding is None:
         raise InputError("This file is not text. Save the table as CSV or xlsx.")
-    # In pieces, because one emoji makes a Python string four bytes a character.
-    pieces = (data[start : start + PIECE] for start in range(0, len(data), PIECE))
-    text = io.BytesIO()
     try:
-        text.writelines(piece.encode() for piece in codecs.iterdecode(pieces, encoding))
-    except UnicodeError as error:
+        return _as_utf8(data, encoding).removeprefix(codecs.BOM_UTF8), encoding
+    except ValueError as error:
         raise InputError(
             f"This file is not valid {ENCODINGS[encoding]} text. Choose another encoding, or save it as CSV UTF-8."
         ) from error
-    utf8 = text.getvalue().removeprefix(codecs.BOM_UTF8)
-    return data if utf8 == data else utf8, encoding  # one copy in memory, not two
+
+
+def _as_utf8(data: bytes, encoding: str) -> bytes:
+    if encoding in ("ascii", "utf-8", "utf-8-sig"):
+        one_cell(data).validate(full=True)
+        return data
+    return data.decode(encoding).encode()

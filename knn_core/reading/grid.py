@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from knn_core.errors import InputError
 from knn_core.limits import MAX_COLUMNS, MAX_ROWS
+from knn_core.parallel import map_chunks
 from knn_core.reading.cells import TEXT, Cells, Positions, as_numpy, filled, trimmed
 from knn_core.table import Doubt
 
@@ -40,12 +42,15 @@ class Grid:
         return positions if len(positions) * len(self.columns) <= 200_000 else positions[-20:]
 
     @cached_property
-    def filled_counts(self) -> Positions:
+    def filled_counts(self) -> NDArray[np.int8]:
         """For each row 0, 1, or 2 for two or more filled cells. Most rows are decided by the first two columns."""
-        counts, undecided = np.zeros(len(self), np.int64), np.arange(len(self))
-        for position, column in enumerate(self.columns):
+        counts = np.sum(map_chunks(lambda column: filled(trimmed(column)), self.columns[:2]), axis=0, dtype=np.int8)
+        undecided = np.flatnonzero(counts < 2)
+        for position, column in enumerate(self.columns[2:], 2):
+            undecided = undecided[(counts[undecided] < 2) & (self.counts[undecided] > position)]
+            if not len(undecided):
+                break
             counts[undecided] += filled(trimmed(pick(column, undecided)))
-            undecided = undecided[(counts[undecided] < 2) & (self.counts[undecided] > position + 1)]
         return counts
 
 

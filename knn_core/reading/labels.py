@@ -18,8 +18,8 @@ def label_key(label: str) -> str:
 
 
 def unquoted(texts: Cells) -> Cells:
-    """Without the wrapping of 'label', or of the ="007" that keeps a spreadsheet from dropping zeros."""
-    return replaced(texts, r"""^(?:'([^']*)'|="([^"]*)")$""", r"\1\2")
+    """Without the quotes of 'label' and "label", or of the ="007" that keeps a spreadsheet from dropping zeros."""
+    return replaced(texts, r"""^(?:'([^']*)'|=?"([^"]*)")$""", r"\1\2")
 
 
 def blank_labels(texts: Cells, marks: tuple[str, ...], guessed: bool) -> Mask:

@@ -146,7 +146,7 @@ def _in_ascii(cells: Cells) -> Cells:
 
 
 def _without_symbols(cells: Cells, units: bool) -> tuple[Cells, tuple[str, ...]]:
-    cells = replaced(cells, r"^'([-+]?[\d.,]+)$|^=\"([^\"]*)\"$", r"\1\2")  # ways to make a spreadsheet keep text
+    cells = replaced(cells, r"^'([-+]?[\d.,]+)$|^=?\"([^\"]*)\"$", r"\1\2")  # ways to make a spreadsheet keep text
     if not any_match(cells, r"[^-+\d.,eE() ]"):
         return cells, ()
     cells = replaced(cells, rf"^({_SYMBOL}) *-$|^- *({_SYMBOL})$", r"\1\2 0")  # accountants write zero as a dash

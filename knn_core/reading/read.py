@@ -57,12 +57,12 @@ def read_table(
     marks = None if missing is None else (missing,) if isinstance(missing, str) else tuple(map(str, missing))
     asked = Options(encoding, separator, sheet, header_line, decimal, date_order, marks, keep_notes)
     check_choices(asked, kinds or {})
-    with portion(0, 0.7):
+    with portion(0, 0.6):
         grid, found, sheets = _read_grid(_load(source), asked)
-    layout = lay_out(grid, found, like)
+    with portion(0.6, 0.7):
+        layout = lay_out(grid, found, like)
     implied = grid.decimal or ("." if found.separator == "," else None)
     del grid
-    pa.default_memory_pool().release_unused()
     sources = _sources(layout, kinds or {})
     with portion(0.7, 1):
         columns, conventions = read_columns(sources, found, implied, like.options if like else Options())

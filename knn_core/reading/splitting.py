@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from knn_core.errors import InputError
-from knn_core.reading.cells import TEXT, matching
+from knn_core.reading.cells import TEXT, any_match, one_cell
 from knn_core.reading.formulas import unguarded
 from knn_core.reading.grid import MAX_LINES, Grid, GridBuilder, check_size
 from knn_core.reading.separator import csv_rows, guess_separator, sample_lines, sample_rows, text_lines, usual_width
@@ -35,14 +35,18 @@ def split(text: bytes, separator: str | None) -> tuple[Grid, str]:
         text = "\n".join(rows.columns[0].to_pylist()).encode()
         lines, line_count = sample_lines(text), len(rows)
     separator = guess_separator(text, lines) if separator is None else separator
-    # Spaces after a separator belong to the cell, unless a quote follows them.
-    spaced = " " in separator or (b'"' in text and holds(text, re.escape(separator) + ' +"'))
     width = usual_width(sample_rows(lines, separator))
-    grid = None if spaced or width < 2 or not separator else split_regular(text, separator, width, line_count)
-    grid = grid or split_any(text, separator, spaced, width)
-    if b"'" in text and holds(text, r"'\s*[-+=@\t\r]"):
+    regular = width > 1 and len(separator) == 1 and not is_spaced("".join(lines).encode(), separator)
+    grid = split_regular(text, separator, width, line_count) if regular else None
+    grid = grid or split_any(text, separator, is_spaced(text, separator), width)
+    if b"'" in text and any_match(one_cell(text), r"'\s*[-+=@\t\r]"):
         grid.columns = [unguarded(column) for column in grid.columns]
     return grid, separator
+
+
+def is_spaced(text: bytes, separator: str) -> bool:
+    """Spaces after a separator belong to the cell, unless a quote follows them."""
+    return " " in separator or (b'"' in text and any_match(one_cell(text), re.escape(separator) + ' +"'))
 
 
 def is_wrapped(lines: list[str]) -> bool:
@@ -52,12 +56,6 @@ def is_wrapped(lines: list[str]) -> bool:
         return False
     widths = [{len(cells) for cells in sample_rows([row[0] for row in rows], each)} for each in ",;\t|"]
     return any(len(width) == 1 and min(width) > 1 for width in widths) and ", " not in rows[0][0]
-
-
-def holds(text: bytes, pattern: str) -> bool:
-    """Search the whole text as one cell, with no copy. It is several times as fast as `re`."""
-    offsets = pa.py_buffer(np.array([0, len(text)], np.int64))
-    return bool(matching(pa.Array.from_buffers(TEXT, 1, [None, offsets, pa.py_buffer(text)]), pattern)[0])
 
 
 def split_regular(text: bytes, separator: str, width: int, line_count: int) -> Grid | None:

@@ -87,6 +87,11 @@ def test_encodings(encoding, word):
     assert rows(read_table(text.encode(encoding))) == rows(read(text))
 
 
+def test_a_space_before_a_quote_far_down_a_file():
+    assert read("a,b\n" + "1,x\n" * 500 + ' "2", "x"\n').frame.iloc[-1].tolist() == [2, "x"]
+    assert read("a,b\n" + "1,x\n" * 500 + '2, "x, y"\n').frame.iloc[-1].tolist() == [2, "x, y"]
+
+
 def test_an_accent_on_the_last_line_of_a_long_file():
     assert read("a,b\n" + "1,x\n" * 100_000 + "2,é\n").frame["b"].iloc[-1] == "é"
 
