@@ -1,7 +1,7 @@
 // Puts the parts that the server sends in their places, and forwards what the user does. There is no KNN here.
 
 import { Channel } from "./channel.js";
-import { patch, readPalette } from "./dom.js";
+import { patch, readPalette, setAttribute } from "./dom.js";
 import { KChart } from "./kchart.js";
 import { Picture } from "./picture.js";
 
@@ -205,8 +205,8 @@ class Board {
     const part = (name) => (name === "notice" && channel.fault) || channel.parts.get(frame[name] ?? channel.view[name]);
     if (!part("state")) return this.showBusy();
     this.state = part("state");
-    root.className = ["knn-board", ...this.state.classes].join(" ");
-    root.dataset.pending = channel.pending.filter((name) => !frame[name]).join(" ");
+    setAttribute(root, "class", ["knn-board", ...this.state.classes].join(" "));
+    setAttribute(root, "data-pending", channel.pending.filter((name) => !frame[name]).join(" "));
     for (const slot of this.slots) {
       const html = part(slot.dataset.part) ?? "";
       if (this.shown[slot.dataset.part] !== html) patch(slot, (this.shown[slot.dataset.part] = html));

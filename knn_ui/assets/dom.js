@@ -24,11 +24,14 @@ function patchElement(old, node) {
   for (const name of old.getAttributeNames()) {
     if (!node.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }
-  for (const name of node.getAttributeNames()) {
-    if (old.getAttribute(name) !== node.getAttribute(name)) old.setAttribute(name, node.getAttribute(name));
-  }
+  for (const name of node.getAttributeNames()) setAttribute(old, name, node.getAttribute(name));
   patchChildren(old, node);
   if (old.matches("input, select") && !old.editing) Object.assign(old, { value, checked });
+}
+
+/** Setting an attribute has the browser restyle, even when the value is the same. */
+export function setAttribute(element, name, value) {
+  if (element.getAttribute(name) !== value) element.setAttribute(name, value);
 }
 
 /** Follow one press of a pointer to its end. `end` is told whether the browser took the gesture over. */

@@ -40,9 +40,23 @@ export class Picture {
       layout.yaxis.range = range.slice(2);
       Plotly.react(this.plot, themed(points, palette), layout, CONFIG);
       if (!old.axes) this.watchZoom();
-    } else if (Object.keys(changes).length) Plotly.relayout(this.plot, changes);
+    } else if (Object.keys(changes).length) this.patchFigure(changes);
     this.drawn = { axes, points, palette, width, height, shapes, images };
     this.placePins();
+  }
+
+  /**
+   * Told of a new path, plotly recalculates every point in case the axes must grow. Ours never do, so the path is
+   * put in place directly, and setting the shape's opacity has plotly redraw that shape alone.
+   */
+  patchFigure(changes) {
+    this.plot.layout.shapes?.forEach((shape, i) => {
+      if (!(`shapes[${i}].path` in changes)) return;
+      shape.path = changes[`shapes[${i}].path`];
+      delete changes[`shapes[${i}].path`];
+      changes[`shapes[${i}].opacity`] ??= shape.opacity ?? 1;
+    });
+    this.board.Plotly.relayout(this.plot, changes);
   }
 
   watchZoom() {

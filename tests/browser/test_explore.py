@@ -12,6 +12,10 @@ def regions(visitor):
     return visitor.figure("layout.images[0].source")
 
 
+def drawn_curve(visitor):
+    return visitor.page.locator(".knn-stage .shapelayer [data-index='0'] path").get_attribute("d")
+
+
 def coordinates(visitor):
     return [float(value) for value in re.findall(r"= (-?[\d.]+)", visitor.answer)[:2]]
 
@@ -90,8 +94,9 @@ def test_uploads_get_regions_a_curve_and_a_k_chart(visit):
     assert "melon" in visitor.click_at(380, 28).answer.split("votes")[0]
     visitor.upload("houses.csv", HOUSES.encode()).click_at(3000, 3)
     assert "mean of 5 neighbours" in visitor.answer
-    curve, scores = visitor.figure("layout.shapes[0].path"), visitor.figure("data[0].y", ".knn-k-chart")
-    assert visitor.set("k", "2").figure("layout.shapes[0].path") != curve
+    curve = drawn_curve(visitor)
+    scores = visitor.figure("data[0].y", ".knn-k-chart")
+    assert drawn_curve(visitor.set("k", "2")) != curve
     assert visitor.set("Weighting", "distance").figure("data[0].y", ".knn-k-chart") != scores
     visitor.upload("broken.csv", b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     assert "broken.csv" in visitor.page.get_by_role("alert").first.inner_text()
