@@ -10,7 +10,8 @@ from knn_core.parallel import report
 Value = TypeVar("Value")
 
 SHELF_BYTES = 64 * 1024 * 1024
-SMALLEST_BYTES = 50_000  # what any entry is taken to cost, which bounds their number
+SMALLEST_BYTES = 200_000  # what an entry is taken to cost at least, which bounds their number
+SMALLEST_BY_KIND = {"part": 10_000}  # a part is one string, with no objects around it
 ALWAYS_KEPT = 2  # entries on a shelf, however big: two pages, or two sides of a comparison, use one each
 
 
@@ -40,7 +41,7 @@ class Cache:
                 report(0)  # a waiter can be abandoned too
         try:
             value = make()
-            self._keep(shelf, key, value, max(size(value) if size else 0, SMALLEST_BYTES))
+            self._keep(shelf, key, value, max(size(value) if size else 0, SMALLEST_BY_KIND.get(kind, SMALLEST_BYTES)))
             return value
         finally:
             with self._lock:

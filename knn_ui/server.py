@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import hashlib
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -59,6 +60,8 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     MultiPartParser.spool_max_size = (st.get_option("server.maxUploadSize") + 1) * 1024 * 1024
     # Streamlit would ask a web service for this machine's address whenever another site tried to connect.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    # A thread back from a kernel waits this long for a busy one to hand over the GIL, many times in each answer.
+    sys.setswitchinterval(0.001)
     threading.Thread(target=upkeep.warm_up, name="knn-warm-up", daemon=True).start()
     threading.Thread(target=welcome, name="knn-welcome", daemon=True).start()
     tidying = asyncio.create_task(upkeep.free_closed_tabs())

@@ -50,7 +50,7 @@ def set_value(workspace: Workspace, event: Event) -> None:
     scene, value = workspace.scene, typed(event.get("value"))
     name = checks.choice(event.get("name"), "The setting", (*SETTINGS, *SETTABLE))
     if name in SETTABLE:
-        workspace.scene = with_values(scene, {name: value})
+        workspace.scene = with_values(scene, {name: value} | ({"fold": None} if name in ("validation", "seed") else {}))
     elif event.get("rival") and scene.rival:
         workspace.scene = replace(scene, rival=replace(scene.rival, **{name: SETTINGS[name](value)}))
     else:

@@ -33,8 +33,10 @@ MAX_EVENT_BYTES = 200_000
 MAX_WAITING_EVENTS = 1_000
 COMPILING = "Getting the engine ready. The very first start compiles it, which takes some seconds."
 
-# Frames are a convenience. Computing one at a time, for all visitors together, leaves room for their clicks.
+# Frames are a convenience. They are computed one at a time for all visitors together, and give way to answers.
 _frames_turn = threading.Semaphore()
+_answering: set["Conversation"] = set()
+GIVE_WAY_SECONDS = 0.05
 
 
 class Superseded(Exception):
@@ -73,7 +75,7 @@ class Conversation:
     def watch(self, progress: float) -> None:
         if not self.inbox.empty():
             raise Superseded
-        if time.monotonic() > self.due:
+        if time.monotonic() > self.due and (self.pending or self.message["frames"]):
             self.flush(progress)
 
     def answer(self, with_frames: bool) -> None:
@@ -85,10 +87,14 @@ class Conversation:
             self.basis, self.framed, self.message["frames"] = basis, set(), {}
         self.pending = [part.name for part in PARTS]
         self.due = time.monotonic() + (INSTALMENT_SECONDS if warmed.is_set() else 0)
-        for part in PARTS:
-            self.watch(0)
-            self.message["view"][part.name] = self.offer(part, shot)
-            self.pending.remove(part.name)
+        _answering.add(self)
+        try:
+            for part in PARTS:
+                self.watch(0)
+                self.message["view"][part.name] = self.offer(part, shot)
+                self.pending.remove(part.name)
+        finally:
+            _answering.discard(self)
         self.flush()
         if with_frames:
             self.send_frames(shot)
@@ -102,6 +108,9 @@ class Conversation:
             while not _frames_turn.acquire(timeout=0.01):
                 self.watch(0)
             try:
+                patience = time.monotonic() + GIVE_WAY_SECONDS
+                while _answering and time.monotonic() < patience:
+                    time.sleep(0.002)
                 self.watch(0)
                 frame = shot.of(shot.scene.with_settings(k=k))
                 keys = {part.name: self.offer(part, frame) for part in PARTS if part.follows_k}
