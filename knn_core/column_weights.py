@@ -16,7 +16,7 @@ BAGS, BAG_PARTS = 6, 3  # six samples, each a third of the rows
 BAG_ROWS = 2_000
 MAX_GAPS = 4_000_000  # rows x shortlist x columns held at once
 SHORTLIST = 48
-ROUNDS, STEPS, STEP_SIZE = 2, 10, 0.25  # each round finds fresh shortlists under the weights so far
+ROUNDS, STEPS, STEP_SIZE = 2, 10, 0.33  # each round finds fresh shortlists under the weights so far
 SHRINKAGE = 0.1  # the pull toward equal weights, in rows' worth of evidence
 SHARPNESS, MAX_SHARPNESS = 6.0, 20.0  # how fast a vote fades, in units of the mean shortlisted distance
 NEGLIGIBLE = 0.02  # a weight below this share of the largest is 0
@@ -114,10 +114,10 @@ def _gradient(
     miss = (votes * errors).sum(axis=1)  # the share that went to wrong classes, or the error of the mean
     loss, slope = (miss**2, 2 * miss) if examples.classify else _softened_square(miss)
     slope *= importance / ((importance * loss).sum() + 0.02)
-    by_distance = -fade * votes * (errors - miss[:, None]) * slope[:, None]
-    by_sharpness = float((by_distance * distances).sum())
-    by_distance -= by_sharpness / by_distance.size  # distances are relative to their mean, which the weights move too
-    by_weight = (by_distance[:, None, :] @ gaps).sum(axis=0, dtype=float)[0]
+    by_gap = -fade * votes * (errors - miss[:, None]) * slope[:, None]
+    by_sharpness = float((by_gap * distances).sum())
+    by_gap -= by_sharpness / by_gap.size  # distances are relative to their mean, which the weights move too
+    by_weight = (by_gap[:, None, :] @ gaps).sum(axis=0, dtype=float)[0]
     return np.append(by_weight * weights * examples.power / mean, by_sharpness)
 
 

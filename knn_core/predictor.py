@@ -12,7 +12,7 @@ import pandas as pd
 from knn_core.errors import InputError
 from knn_core.held_out import HeldOut, hold_out
 from knn_core.matching import match_columns
-from knn_core.parallel import map_chunks, portion
+from knn_core.parallel import portion
 from knn_core.predictions import Predictions, answer_all
 from knn_core.problem import Problem, make_problem
 from knn_core.screening import find_column
@@ -111,12 +111,11 @@ def find_best(problem: Problem, rare_classes: bool = False, seed: int = 0, **giv
     if not is_open(given):
         return make_predictor(problem, Settings(**given), seed)
     trials = _scoring_trials(problem, seed)
-    searches = [problem.take(trial.training) for trial in trials if trial.training is not None]
-    with portion(0, 0.9):
-        if len(searches) == 1:
-            found = [tune(searches[0], given, rare_classes, seed)]
-        else:
-            found = map_chunks(lambda rows: tune(rows, given, rare_classes, seed), [*searches, problem])
+    searches = [trial.training for trial in trials] + ([] if len(trials) == 1 else [None])  # None: all the rows
+    found = []
+    for number, rows in enumerate(searches):
+        with portion(0.95 * number / len(searches), 0.95 * (number + 1) / len(searches)):
+            found.append(tune(problem if rows is None else problem.take(rows), given, rare_classes, seed))
     return Predictor(fit_model(problem, found[-1]), trials, found[: len(trials)], tuned=True)
 
 

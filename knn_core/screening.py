@@ -20,8 +20,9 @@ _TARGET_WORDS = (
     {"survived", "churn", "churned", "exited", "attrition", "diagnosis", "species", "fraud", "spam", "default"},
     {"profit", "price", "saleprice", "mpg"},
 )
+_CALENDAR_WORDS = {"year", "quarter", "month", "week", "weekday", "day", "date"}
 KIND_REASONS = {
-    "identifier": "It names or counts the rows, and says nothing about a new one.",
+    "identifier": "It names or counts rows: few of them share a value, and a new row will not.",
     "text": "It is free text: nearly every row has its own.",
 }
 EMPTY = "It is empty."
@@ -48,8 +49,9 @@ def listed(names: list[str], most: int = 12) -> str:
 def suggest_target(table: Table) -> str:
     """A column named like a target, else a yes/no column right after a leading identifier, else the last."""
     names = list(table.frame.columns)
+    words = {name: re.findall(r"[a-z]+", name.casefold()) for name in names}
     usable = [name for name in names if _could_be_target(table, name)] or names
-    words = {name: re.findall(r"[a-z]+", name.casefold()) for name in usable}
+    usable = [name for name in usable if not _CALENDAR_WORDS.intersection(words[name][:1])] or usable
     for hints in _TARGET_WORDS[:2]:
         if named := [name for name in usable if words[name] and words[name][-1] in hints]:
             return named[-1]
@@ -138,5 +140,5 @@ def gives_away(raw: np.ndarray, categorical: bool, y: np.ndarray, classify: bool
     if classify:
         near, any_two = (y[1:] != y[:-1])[pairs].mean(), 1 - ((np.bincount(y) / len(y)) ** 2).sum()
         return bool(near < 0.04 * any_two)
-    y = y / (np.abs(y).max() or 1.0)
+    y = np.searchsorted(np.sort(y), y).astype(float)  # ranks, or a few wild values would be all that counts
     return bool((np.diff(y)[pairs] ** 2).mean() < 0.01 * 2 * y.var())

@@ -186,5 +186,6 @@ def fit_model(
         column_weights=weights,
         categorical=problem.categorical,
     )
-    model.fit(preparation.apply(X), y)
+    X = preparation.apply(X)  # lets go of the raw copy, which in a big table is worth doing
+    model.fit(X, y)
     return TableModel(problem, settings, np.arange(len(y)) if rows is None else rows, preparation, weights, model)

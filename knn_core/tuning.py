@@ -24,11 +24,17 @@ METRIC_ROWS, METRIC_QUERIES = 6_000, 2_000
 K_ROWS, K_QUERIES = 60_000, 3_000
 MAX_CELLS = 4_000_000  # fewer rows of a wide table
 MIN_WEIGHT_ROWS = 12
+MAX_COVARIANCE_COLUMNS = 100  # past this, or with few rows for each column, Mahalanobis is slow and mostly noise
 
 KS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60, 75, 100, 130, 170, 220)
-CONTRASTS = (1.0, 1.6, 0.6)  # powers of the learned weights: as they are, bolder, milder
 MINKOWSKI_PS = (1.0, 1.5, 2.0, 3.0)
-RIVAL_HANDICAP = 1.0
+CONTRASTS = (1.0, 2.0, 0.5)  # powers of the learned weights to try: as they are, bolder, milder
+EUCLIDEAN_CONTRASTS = (0.75,)  # squaring the gaps makes the same weights bolder already
+SHARES_WEIGHT = 2.0  # of the vote shares' squared error, beside each mistake's 1
+NOVEL_WEIGHT = 0.2  # of the loss on rows that may not meet their copies
+
+# Among many rivals one wins by luck. These must win by so much, in units of 1 / sqrt(rows).
+PLAIN_HANDICAP, UNUSUAL_METRIC_HANDICAP = 0.5, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +52,8 @@ class Judge:
         room = min(trial.most_k(self.problem) for trial in self.trials)
         ks = [min(settings.k, room)] if "k" in self.given else [k for k in KS if k <= min(self.most_k, room) or k == 1]
         weightings = [settings.weights] if "weights" in self.given else list(WEIGHTINGS)
-        losses = sum(self._losses(trial, settings, ks, weightings) for trial in self.trials)
+        losses, *novel = (self._losses(trial, settings, ks, weightings) for trial in self.trials)
+        losses = losses + NOVEL_WEIGHT * sum(novel)
         losses = np.round(losses, 12)  # so that rounding does not choose among equals
         weighting, k = np.unravel_index(losses.argmin(), losses.shape)
         chosen = replace(settings, k=self.given.get("k", ks[k]), weights=weightings[weighting])
@@ -65,7 +72,7 @@ class Judge:
             loss = misses(problem, model.decode(voter.answers_by_k(neighbours, ks)), truth[:, None])
             if problem.classify:
                 shares = voter.losses_by_k(neighbours, ks, model.encode(truth))
-                loss = loss + (0.1 if self.rare_classes else 2.0) * shares
+                loss = loss + (0.01 if self.rare_classes else SHARES_WEIGHT) * shares
             losses.append((loss * importance[:, None]).sum(axis=0))
         return np.array(losses)
 
@@ -100,11 +107,14 @@ def tune(
     with portion(0, 0.5):
         if "column_weights" not in given:
             learned_from = _canonical(whole, min(WEIGHT_ROWS, cap), seed, balanced=True) if rare else problem
-            candidates = _weighted(learned_from, candidates[0], features, rare, seed) + candidates
+            learned = _learn(learned_from, candidates[0], rare, seed)
+            weighted = _variations(candidates[0], learned, features, "metric" not in given) if learned else []
+            candidates = weighted if rare and weighted else weighted + candidates  # few rare rows judge few rivals
     with portion(0.5, 0.85):
         few = problem.take(np.arange(min(len(problem.y), METRIC_ROWS, cap // 4 + 500)))
         verdicts = map_chunks(_judge(few, METRIC_QUERIES, 60, given, rare, seed).best_vote, candidates)
-        best = min(verdicts, key=lambda verdict: verdict[0] * _handicap(verdict[1], few))[1]
+        luck = 1 / np.sqrt(len(splits.representatives(few)))
+        best = min(verdicts, key=lambda verdict: verdict[0] * (1 + luck * _handicap(verdict[1])))[1]
     with portion(0.85, 1):
         if len(few.y) < len(problem.y) or best.k >= 50:
             best = _judge(problem, K_QUERIES, max(4 * best.k, 30), given, rare, seed).best_vote(best)[1]
@@ -135,26 +145,40 @@ def _metrics(problem: Problem, start: Settings, given: Mapping[str, Any]) -> lis
         ]
     if len(problem.features) == 1:
         return [("euclidean", start.p)]
+    wide = len(problem.features) > min(MAX_COVARIANCE_COLUMNS, len(problem.y) / 3)
     rivals = [name for name in problem.metrics if name not in ("manhattan", "minkowski")]
+    rivals = [name for name in rivals if not (wide and METRICS[name].view == "whitened")]
     return [(name, start.p) for name in ("manhattan", *rivals)]
 
 
-def _handicap(settings: Settings, problem: Problem) -> float:
-    """Among many rivals one wins by luck, so an unusual metric must win clearly."""
+def _handicap(settings: Settings) -> float:
     unusual = settings.metric not in ("manhattan", "euclidean")
-    return 1 + unusual * RIVAL_HANDICAP / np.sqrt(len(problem.y))
+    return unusual * UNUSUAL_METRIC_HANDICAP + (not settings.column_weights) * PLAIN_HANDICAP
 
 
-def _weighted(problem: Problem, settings: Settings, names: tuple[str, ...], rare: bool, seed: int) -> list[Settings]:
-    """The settings with learned column weights, in a few strengths; none where weights can do nothing."""
+def _variations(
+    settings: Settings, learned: dict[str, float], names: tuple[str, ...], any_metric: bool
+) -> list[Settings]:
+    """The settings with the learned weights in a few strengths, rounded to two digits."""
+
+    def raised(power: float) -> tuple[tuple[str, float], ...]:
+        weights = ((name, learned[name] ** power) for name in names)
+        return tuple((name, float(f"{weight:.2g}") if weight >= NEGLIGIBLE / 4 else 0.0) for name, weight in weights)
+
+    straight = [replace(settings, metric="euclidean", column_weights=raised(power)) for power in EUCLIDEAN_CONTRASTS]
+    return [replace(settings, column_weights=raised(power)) for power in CONTRASTS] + (straight if any_metric else [])
+
+
+def _learn(problem: Problem, settings: Settings, rare: bool, seed: int) -> dict[str, float]:
+    """A weight for each column; none where weights can do nothing."""
     metric = METRICS[settings.metric]
     distinct = problem.take(splits.representatives(problem)[:WEIGHT_ROWS])
     if len(distinct.y) < MIN_WEIGHT_ROWS or metric.view == "whitened" or (distinct.y == distinct.y[0]).all():
-        return []
+        return {}
     preparation = fit_preparation(distinct.X, problem.categorical, settings.scale)
     costs = column_costs(problem, settings, preparation)
     if np.count_nonzero(costs) < 2:
-        return []
+        return {}
     X, categorical = preparation.apply(distinct.X), problem.categorical.copy()
     if metric.needs == "discrete":
         X = np.column_stack([np.unique(column, return_inverse=True)[1] for column in X.T]).astype(float)
@@ -163,12 +187,5 @@ def _weighted(problem: Problem, settings: Settings, names: tuple[str, ...], rare
     ranges = np.where(categorical | (costs == 0), 1.0, np.ptp(X, axis=0))
     X, costs = (X - X.min(axis=0)) / ranges * (costs > 0), costs * ranges
     power = 1 if metric.needs == "discrete" or (metric.p or settings.p) < 1.5 else 2
-    learned = learn_weights(
-        Examples(X, distinct.y, problem.classify, categorical, costs / costs.max(), power, rare), seed
-    )
-
-    def named(weights: np.ndarray) -> Settings:
-        by_name = dict(zip(problem.features, np.where(weights < NEGLIGIBLE / 4, 0, weights), strict=True))
-        return replace(settings, column_weights=tuple((name, float(f"{by_name[name]:.2g}")) for name in names))
-
-    return [named(learned**contrast) for contrast in CONTRASTS]
+    examples = Examples(X, distinct.y, problem.classify, categorical, costs / costs.max(), power, rare)
+    return dict(zip(problem.features, learn_weights(examples, seed).tolist(), strict=True))
