@@ -2,19 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from knn_core import InputError
 from knn_core.datasets import DATASETS, Recipe
-from knn_ui import scene_files
+from knn_core.parallel import report
+from knn_ui import files, scene_files
 from knn_ui.markup import literal
-from knn_ui.shell import progress
-from knn_ui.study import Study
+from knn_ui.scene import Scene
+from knn_ui.shell import change_soon
+from knn_ui.study import Study, Upload
 from knn_ui.workspace import Workspace
 
 UPLOADED = "upload"
+SLOT = "dataset"  # the key of every change of dataset, so that a later one abandons an earlier
+ACCEPTED = "A table (CSV, TSV, text or xlsx) or a saved scene"
 TASKS = {"classification": "A class", "regression": "A number"}
 
 
@@ -25,10 +30,7 @@ def bound(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]
     """
 
     def on_change() -> None:
-        try:
-            change(st.session_state[key])
-        except InputError as error:
-            st.session_state.refusal = str(error)
+        change_soon(key, partial(change, st.session_state[key]))
 
     st.session_state[key] = value
     return {"key": key, "on_change": on_change}
@@ -46,7 +48,7 @@ def dataset_picker(workspace: Workspace) -> None:
     def choose(name: str) -> None:
         workspace.open_dataset(None if name == UPLOADED else Recipe(name))
 
-    chosen = bound("dataset", recipe.name if recipe else UPLOADED, choose)
+    chosen = bound(SLOT, recipe.name if recipe else UPLOADED, choose)
     st.selectbox(
         "Dataset", list(labels), format_func=labels.__getitem__, label_visibility="collapsed", width=220, **chosen
     )
@@ -74,20 +76,45 @@ def recipe_options(workspace: Workspace) -> None:
 
 def open_file(workspace: Workspace, name: str, content: bytes, **overrides: Any) -> None:
     """Open a table or a saved scene. If that fails, what was open stays open."""
-    workspace.open(*scene_files.read_file(name, content, **overrides))
+    scene, upload = scene_files.read_file(name, content, **overrides)
+    earlier = workspace.upload if workspace.scene.recipe is None else None
+    if upload and earlier and earlier.content is content:
+        open_first(workspace, upload, [*carried_over(workspace.study), scene])
+    else:
+        open_first(workspace, upload, [scene])
 
 
-def uploader(workspace: Workspace, label: str = "A table (CSV, TSV, text or xlsx) or a saved scene") -> None:
-    """Opens each file once, as it arrives, and then lets Streamlit's copy of it go."""
-    turn = st.session_state.setdefault("uploads", 0)
-    if file := st.file_uploader(label, key=f"upload_{turn}"):
+def carried_over(study: Study) -> list[Scene]:
+    """Scenes for the same file read another way, from the one that keeps most of the visitor's choices."""
+    scene = replace(study.scene, edits=(), queries=()).with_query(())
+    target = study.problem.target
+    return [scene.with_columns(target, scene.task, scene.features), scene.with_columns(target, None, None)]
+
+
+def open_first(workspace: Workspace, upload: Upload | None, scenes: list[Scene]) -> None:
+    """Open the first of the scenes that works on this upload."""
+    for scene in scenes:
         try:
-            with progress("Reading the file…"):
-                open_file(workspace, file.name, file.getvalue())
+            return workspace.open(scene, upload)
         except InputError as error:
-            st.session_state.refusal = f"{file.name}: {error}"
-        st.session_state.uploads = turn + 1
-        st.rerun()
+            if scene is scenes[-1]:
+                raise files.UnusableTableError(str(error), upload.table) if upload else error from None
+    return None
+
+
+def opener(workspace: Workspace) -> files.Opener:
+    return lambda file: open_file(workspace, file.name, file.content, **file.overrides)
+
+
+def uploader(workspace: Workspace) -> None:
+    """The uploader for a page with no room for reading options. A file that fails waits on the Data page."""
+
+    def receive(file: files.File) -> None:
+        files.try_opening(SLOT, opener(workspace), file)
+        if failed := files.failure(SLOT):
+            st.session_state.refusal = f"{file.name}: {failed.reason} The Data page has other ways to read it."
+
+    files.uploader(SLOT, ACCEPTED, receive)
 
 
 def choose_columns(
@@ -95,6 +122,7 @@ def choose_columns(
 ) -> None:
     scene = workspace.scene.with_columns(target, task, features)
     Study(scene, workspace.upload).check()
+    report(1)  # the last chance to be abandoned for a later choice
     workspace.scene = scene
 
 

@@ -22,6 +22,8 @@ def shareable(scene: Scene) -> Scene:
     bare = Scene(scene.recipe, settings=replace(scene.settings, column_weights=()))
     if scene.recipe is None:
         return bare
+    if scene.private:
+        scene = replace(scene, queries=(), selected=None, view=None, private=False)
     return next((fit for fit in (scene, replace(scene, edits=())) if len(pack(fit)) <= MAX_LINK), bare)
 
 

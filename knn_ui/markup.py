@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 EMPTY_TAGS = {"input", "br"}
+_SPLIT_AT = re.compile(r"(?<=[:@])(?=\S)|(?<=[-<>~])(?=[->=])|(?<=www)(?=\.)", re.IGNORECASE)
 
 
 class Html(str):
@@ -51,8 +52,12 @@ def help_mark(text: str) -> Html:
 
 
 def literal(text: object) -> str:
-    """Text for anywhere that Streamlit renders Markdown: labels, captions, alerts, help."""
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: "\\" + mark[0], str(text))
+    """Text for anywhere that Streamlit renders Markdown: labels, captions, alerts, help.
+
+    Emoji, arrows and bare links are found after escapes are undone, so an empty span splits whatever could be one.
+    """
+    parts = re.split(_SPLIT_AT, " ".join(str(text).split()))
+    return ":red[]".join(re.sub(r"[!-/:-@\[-`{-~]", lambda mark: "\\" + mark[0], part) for part in parts)
 
 
 def plotly_text(text: object, most: int = 60) -> str:

@@ -34,6 +34,16 @@ class Query:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where a scene's settings come from. It decides whether they may be tuned, and which score is honest for them."""
+
+    automatic: bool = False  # they follow the search for the best settings, until the visitor changes one
+    searched: bool = False  # that search has set them, even if some have been changed since
+    rare_classes: bool = False  # this and the next are what the search is asked for
+    scale: str = Settings.scale
+
+
+@dataclass(frozen=True)
 class Scene:
     recipe: Recipe | None = field(default_factory=Recipe)  # None: the visitor's upload
     target: str | None = None  # None here and in the next two: as the dataset suggests
@@ -45,9 +55,12 @@ class Scene:
     rival: Settings | None = None  # the settings shown alongside, when comparing
     validation: float = 0.2  # the share of rows held back from training
     seed: int = 0
+    fold: int | None = None  # hold back this fold of Evaluate's cross-validation instead
+    origin: Origin = field(default=Origin(), compare=False)  # no part of a link or a file
 
     queries: tuple[Query, ...] = ()
     selected: str | None = None
+    private: bool = False  # a query came from an uploaded file, so no link may hold any
 
     axes: tuple[str, ...] = ()  # one or two features; () for the dataset's own choice
     alone: bool = False  # a model of the axes alone, instead of a slice of the real one
@@ -65,7 +78,9 @@ class Scene:
         return next((query for query in self.queries if query.letter == self.selected), None)
 
     def with_settings(self, **changes: object) -> "Scene":
-        return replace(self, settings=replace(self.settings, **changes))  # type: ignore[arg-type]
+        """The visitor's own choice, which tuning will leave alone."""
+        settings = replace(self.settings, **changes)  # type: ignore[arg-type]
+        return replace(self, settings=settings, origin=replace(self.origin, automatic=False))
 
     def with_query(self, cells: Cells, letter: str | None = None) -> "Scene":
         """Select the query `letter` with these cells. Without one: a new query, or the selected one after Z."""
@@ -81,10 +96,12 @@ class Scene:
 
     def with_columns(self, target: str | None, task: str | None, features: tuple[str, ...] | None) -> "Scene":
         """Another question about the same table. What was chosen for the old question is dropped."""
-        settings = replace(self.settings, column_weights=())
-        return replace(
-            self, target=target, task=task, features=features, settings=settings, rival=None, axes=(), view=None
-        )
+        scene = replace(self, target=target, task=task, features=features, rival=None, axes=(), view=None, fold=None)
+        if self.origin.automatic:
+            return replace(
+                scene, settings=Settings(scale=self.origin.scale), origin=replace(self.origin, searched=False)
+            )
+        return scene.with_settings(column_weights=())
 
     def naming_only(self, columns: tuple[str, ...]) -> "Scene":
         """The queries without their values in any other column."""
@@ -96,7 +113,7 @@ def opening_scene(recipe: Recipe | None) -> Scene:
     """How a dataset opens: plain KNN, with a query already placed. The last query is the selected one."""
     scene = Scene(recipe)
     if recipe is None:
-        return scene.with_query(())
+        return replace(scene.with_query(()), origin=Origin(automatic=True))
     for values in recipe.dataset.queries:
         scene = scene.with_query(tuple(zip(recipe.dataset.features, values, strict=True)))
     if recipe.dataset.bounds:  # a canvas has square units, and the first few points have no spread to scale by

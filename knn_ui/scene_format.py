@@ -16,6 +16,7 @@ from knn_core.limits import MAX_COLUMNS, MAX_ROWS
 from knn_core.metrics import METRICS
 from knn_core.scaling import SCALINGS
 from knn_core.settings import Settings
+from knn_core.trials import Scheme
 from knn_core.vote import WEIGHTINGS
 from knn_ui import checks
 from knn_ui.scene import CONTROLS, LETTERS, Query, Scene
@@ -108,6 +109,8 @@ FIELDS: dict[str, Field] = {
     "rival": Field(read_settings, write_settings, optional=True),
     "validation": Field(lambda v: checks.number(v, "The share of validation rows", 0, MAX_VALIDATION)),
     "seed": Field(lambda v: checks.whole(v, "The seed", 0, MAX_SEED)),
+    "fold": Field(lambda v: checks.whole(v, "The fold", 0, Scheme.folds - 1), optional=True),
+    "private": Field(lambda v: checks.flag(v, "private")),
     "queries": Field(read_queries, lambda queries: {query.letter: dict(query.cells) for query in queries}),
     "selected": Field(lambda v: checks.choice(v, "The selected query", LETTERS), optional=True),
     "axes": Field(lambda v: names(v, "The axes", 2)),

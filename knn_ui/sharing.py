@@ -26,6 +26,8 @@ def share(workspace: Workspace) -> None:
     link = page_address() + links.to_search(scene)
     if scene.recipe is None:
         st.info("A link never holds uploaded data, so this one has only the settings. The file has the whole scene.")
+    elif scene.private:
+        st.info("A query here came from an uploaded file, so the link holds no queries. The file has the whole scene.")
     elif links.shareable(scene) != scene:
         st.warning("This scene is too big for a link, which leaves out your edits. The file has the whole scene.")
     st.code(link, language=None)

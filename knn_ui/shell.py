@@ -5,7 +5,7 @@ import logging
 import os
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
@@ -65,11 +65,34 @@ def run(page: StreamlitPage) -> None:
     st.html(STYLE)
     visitor = workspace()
     add_to_address()
+    with st.container(key="knn_working"):
+        make_changes()
     with explaining():
         page.run()
     more = urlencode(st.session_state.address)
     search = links.to_search(visitor.scene) + (more and f"&{more}")
     _show_address(key="knn_address", data={"search": search, "run": next(_runs)})
+
+
+def change_soon(key: str, change: Callable[[], None], label: str = "Working on that change…") -> None:
+    """From a widget's callback: make this change before the page is drawn, where it can show progress.
+
+    A later change with the same key abandons it. Any other starts it again, so it must be safe to repeat.
+    """
+    st.session_state.changes = st.session_state.get("changes", {}) | {key: (change, label)}
+
+
+def make_changes() -> None:
+    for key, (change, label) in st.session_state.get("changes", {}).items():
+        try:
+            with progress(label):
+                change()
+        except InputError as error:
+            st.session_state.refusal = str(error)
+        except Exception as error:
+            log_fault(error)
+            st.session_state.refusal = UNEXPECTED
+        st.session_state.changes = {other: rest for other, rest in st.session_state.changes.items() if other != key}
 
 
 @contextmanager

@@ -13,9 +13,10 @@ from knn_core.framing import typical_row
 from knn_core.metrics import METRICS
 from knn_core.problem import Problem, make_problem, suggest_target
 from knn_core.settings import Settings
-from knn_core.splits import holdout
+from knn_core.splits import folds, holdout
 from knn_core.table import Table
 from knn_core.table_model import TableModel, fit_model
+from knn_core.trials import MIN_ROWS, Scheme
 from knn_ui.cache import SHARED, Cache
 from knn_ui.scene import Scene
 
@@ -39,7 +40,7 @@ class Study:
         self.cache = self.upload.cache if self.upload else SHARED
         self.base_key = (scene.recipe, scene.target, scene.task, scene.features)
         self.problem_key = (self.base_key, scene.edits)
-        self.split_key = (self.problem_key, scene.validation, scene.seed)
+        self.split_key = (self.problem_key, scene.validation, scene.seed, scene.fold)
 
     @property
     def name(self) -> str:
@@ -89,11 +90,17 @@ class Study:
     def split(self) -> tuple[np.ndarray, np.ndarray]:
         """The training and the validation rows, as positions in the problem."""
         scene = self.scene
+        if scene.fold is not None:
+            return self.cache.get("split", self.split_key, self._make_fold, lambda _: self.problem.y.nbytes)
         key = (self.base_key, scene.validation, scene.seed)
         split = self.cache.get(
             "split", key, lambda: holdout(self.base, scene.validation, scene.seed), lambda _: self.base.y.nbytes
         )
         return split_after_edits(self.base, split[1], self.row_numbers) if scene.edits else split
+
+    def _make_fold(self) -> tuple[np.ndarray, np.ndarray]:
+        splits = folds(self.problem, Scheme.folds) if len(self.problem.y) >= MIN_ROWS else []
+        return dict(enumerate(splits)).get(self.scene.fold or 0) or holdout(self.problem, 0)
 
     def narrowed(self, features: tuple[str, ...] | None) -> Problem:
         """The problem on some of its features, or on all."""
@@ -124,7 +131,11 @@ class Study:
         self, settings: Settings, features: tuple[str, ...] | None = None, everything: bool = False
     ) -> Hashable:
         """What decides the index. k and the weighting do not."""
-        rows = self.problem_key if everything or not self.scene.validation else self.split_key
+        rows = (
+            self.problem_key
+            if everything or (not self.scene.validation and self.scene.fold is None)
+            else self.split_key
+        )
         p = settings.p if settings.metric == "minkowski" else 2.0
         return rows, features, replace(settings, k=1, p=p, weights="uniform")
 

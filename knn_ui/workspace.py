@@ -11,6 +11,7 @@ import numpy as np
 from knn_core import InputError
 from knn_core.datasets import Recipe
 from knn_core.editing import Edit
+from knn_core.parallel import report
 from knn_ui import links
 from knn_ui.scene import Query, Scene, opening_scene
 from knn_ui.study import Study, Upload
@@ -84,6 +85,7 @@ class Workspace:
     def open(self, scene: Scene, upload: Upload | None = None) -> None:
         """Switch to another scene, if it works. An earlier upload stays at hand until a new one replaces it."""
         Study(scene, upload or self.upload).check()
+        report(1)  # the last chance to be abandoned for a later choice
         if self.scene.recipe is None:
             self._upload_scene = self.scene
         self.scene, self.upload = scene, upload or self.upload
@@ -98,7 +100,8 @@ class Workspace:
     def open_link(self, value: str) -> None:
         try:
             scene = links.unpack(value)
-            self.open(scene if scene.recipe else replace(self.scene, settings=scene.settings))
+            if scene.recipe or scene.settings != self.scene.settings:
+                self.open(scene if scene.recipe else self.scene.with_settings(**vars(scene.settings)))
             if scene.recipe is None and self.scene.recipe:
                 self.say("That link was made with uploaded data, which no link holds. Its settings are shown here.")
         except InputError as error:

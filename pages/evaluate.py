@@ -1,1 +1,22 @@
-"""Evaluate."""
+"""Evaluate: which settings are best, and how good is the model really?"""
+
+import streamlit as st
+
+from knn_ui import blocks, model_bar, modelling, shell
+from knn_ui.evaluate_page import errors, mistakes, rivals, score
+
+workspace = shell.workspace()
+
+with blocks.page("Which settings are best, and how good is the model really?"):
+    if model_bar.show(workspace):
+        fit = modelling.fit(workspace)
+        left, right = st.columns([3, 2])
+        with left, blocks.card("score", height="stretch"):
+            score.show(workspace, fit)
+        with right, blocks.card("say", height="stretch"):
+            score.column_weights(fit)
+        if held_out := fit.predictor.held_out:
+            errors.show(fit, held_out.scores)
+        sections = {"The k curve": rivals.k_curve, "k against distance": rivals.k_map, "Worst mistakes": mistakes.show}
+        with blocks.card("closer"):
+            blocks.tabs("evaluate_tab", sections, workspace, fit)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from knn_ui import datasets, shell
 from knn_ui.markup import literal
+from knn_ui.model_bar import plain_button
 from knn_ui.sharing import share
 from knn_ui.stage.component import stage
 
@@ -21,6 +22,8 @@ with st.container(key="dataset_bar", gap="xsmall"):
                 datasets.recipe_options(workspace)
         with st.popover("Open a file", icon=":material/upload:", key=f"open_{st.session_state.get('uploads')}"):
             datasets.uploader(workspace)
+        if workspace.scene.settings.column_weights or workspace.scene.origin.searched:
+            plain_button(workspace)
         if recipe:
             st.caption(literal(recipe.dataset.help), width="content")
         else:

@@ -39,7 +39,7 @@ def uploaded():
 
 
 def test_the_format_covers_the_whole_scene():
-    assert set(FIELDS) == {field.name for field in fields(Scene)}
+    assert set(FIELDS) == {field.name for field in fields(Scene) if field.compare}
 
 
 def test_a_link_to_an_upload_holds_only_the_settings():

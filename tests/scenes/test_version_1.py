@@ -9,7 +9,7 @@ from knn_core.datasets import Recipe
 from knn_core.editing import Edit
 from knn_core.settings import Settings
 from knn_ui import links, scene_files
-from knn_ui.scene import Query, Scene
+from knn_ui.scene import Origin, Query, Scene
 from knn_ui.stage.events import shot_of
 from knn_ui.workspace import Workspace
 
@@ -63,6 +63,9 @@ def test_fields_that_a_link_leaves_out_keep_their_meaning():
         "settings": Settings(7, "chebyshev", 2, "uniform", "minmax"),
         "validation": 0.2,
         "seed": 0,
+        "fold": None,
+        "private": False,
+        "origin": Origin(),
         "presented": ("k", "chart"),
     }
 

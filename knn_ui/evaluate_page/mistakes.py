@@ -1,0 +1,56 @@
+"""The worst mistakes, each of which opens in the "why" panel.
+
+They come from cross-validation with the very settings in use, so that Explore can repeat each one exactly.
+"""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from knn_core import Scheme
+from knn_core.overview import trial_of
+from knn_ui import blocks, row_view, tables, why
+from knn_ui.evaluate_page.rivals import enough_rows, evaluation
+from knn_ui.markup import Html, join, tag
+from knn_ui.modelling import Fit
+from knn_ui.panel import panel
+from knn_ui.shell import progress
+from knn_ui.study import Study
+from knn_ui.workspace import Workspace
+
+LISTED = 20
+
+
+def show(workspace: Workspace, fit: Fit) -> None:
+    if not enough_rows(fit):
+        return
+    problem, held_out = fit.predictor.problem, evaluation(fit, Scheme()).held_out
+    worst, scores = held_out.mistakes(LISTED), held_out.scores
+    if worst.empty:
+        blocks.write(blocks.note("good", f"No mistake among {scores.count:,} held-out rows."))
+        return
+    place = tables.place_in("mistakes", fit.key)
+    chosen = int(worst.index[0]) if place.selected is None else place.selected
+
+    def line(index: int, number: int, size: float, cautions: str) -> Html:
+        outcomes = (tag("td", why.outcome(problem, y[index], 5)) for y in (scores.truth, scores.answers))
+        cells = join(outcomes, tables.cell(f"{size:.0%}" if problem.classify else why.figure(size), right=True))
+        return tables.selectable(index, chosen, number, [cells, tag("td.wide", cautions)])
+
+    lines = map(line, worst.index.tolist(), worst["line"], worst.iloc[:, 3], worst["cautions"])
+    heads = ["Line", "Actual", "Predicted", "Vote share" if problem.classify else "Error", "Cautions"]
+    which = "The surest wrong answers" if problem.classify else "The largest errors"
+    how = f"in {Scheme.folds}-fold cross-validation with the settings in use"
+    said = blocks.quiet(f"{which} {how}. Select one: it may be a wrong label or a slip of typing.")
+    left, right = st.columns([6, 5])
+    with left:
+        panel("mistakes", join(said, tables.table("Worst mistakes", heads, lines, right=[3])), select=place.select)
+    with right, st.container(gap="xsmall"):
+        fold = trial_of(held_out, chosen)
+        with progress("Refitting the model that made this mistake…"):
+            model = Study(replace(fit.study.scene, fold=fold), workspace.upload).model(fit.predictor.settings)
+        actual = blocks.note(
+            "info", tag("span", "Its actual value is ", tag("b", why.outcome(problem, float(scores.truth[chosen]))))
+        )
+        raw = problem.X[held_out.rows[chosen]]
+        row_view.show(workspace, f"Line {worst['line'][chosen]}", model, raw, remarks=actual, fold=fold)

@@ -1,0 +1,104 @@
+"""The strip at the top of Evaluate and Predict: which model this is, and the ways to change it."""
+
+from typing import Any
+
+import streamlit as st
+
+from knn_core.limits import MAX_ROWS
+from knn_core.metrics import METRICS
+from knn_core.scaling import SCALINGS
+from knn_core.settings import Settings
+from knn_core.trials import MIN_ROWS
+from knn_core.vote import WEIGHTINGS
+from knn_ui import blocks, datasets, modelling
+from knn_ui.markup import Html, tag
+from knn_ui.scene import CONTROLS
+from knn_ui.shell import progress
+from knn_ui.stage.controls import CHOICES, K_HELP
+from knn_ui.study import Study
+from knn_ui.workspace import Workspace
+
+FIND_HELP = "Searches k, the distance, the weighting and a weight for each column. The result applies on every page."
+PLAIN_HELP = "The opening settings, with the same say for every column."
+
+
+def metric_name(settings: Settings) -> str:
+    return METRICS[settings.metric].label + f", p = {settings.p:g}" * (settings.metric == "minkowski")
+
+
+def chips(settings: Settings) -> list[Html]:
+    said = [
+        (f"k = {settings.k:,}", K_HELP),
+        (metric_name(settings), METRICS[settings.metric].help),
+        (f"Votes: {WEIGHTINGS[settings.weights].label.lower()}", WEIGHTINGS[settings.weights].help),
+        (f"Scaling: {SCALINGS[settings.scale].label.lower()}", SCALINGS[settings.scale].help),
+    ]
+    said += [("Learned column weights", "Columns that help to predict count for more.")] * bool(settings.column_weights)
+    return [tag("span.knn-chip", words, title=about) for words, about in said]
+
+
+def whose(study: Study) -> str:
+    origin = study.scene.origin
+    if not origin.automatic:
+        return "Plain KNN" if study.scene.settings == modelling.plain_settings(study.scene) else "Your settings"
+    if len(study.problem.y) < MIN_ROWS:
+        return "Too few rows to tune"
+    rare = origin.rare_classes and study.problem.classify
+    return "Tuning…" if not origin.searched else "Tuned for rare classes" if rare else "Tuned for this table"
+
+
+def plain_button(workspace: Workspace) -> None:
+    st.button(
+        "Back to plain KNN", help=PLAIN_HELP, icon=":material/undo:", on_click=modelling.use_plain, args=(workspace,)
+    )
+
+
+def settings_form(workspace: Workspace, settings: Settings) -> None:
+    def bound(name: str) -> dict[str, Any]:
+        def change(value: Any) -> None:
+            workspace.scene = workspace.scene.with_settings(**{name: value})
+            workspace.say("")
+
+        return datasets.bound(f"setting_{name}", getattr(settings, name), change)
+
+    st.number_input("k", 1, MAX_ROWS, help=K_HELP, **bound("k"))
+    for name, (records, about) in CHOICES.items():
+        labels = {key: record.label for key, record in records.items()}
+        offered = workspace.study.problem.metrics if name == "metric" else list(labels)
+        st.selectbox(CONTROLS[name], offered, format_func=labels.__getitem__, help=about, **bound(name))
+
+
+def show(workspace: Workspace) -> bool:
+    """Draw the strip. False if there are no rows to make a model from."""
+    study = workspace.study
+    with progress("Preparing the data…"):
+        problem = study.problem
+    if not len(problem.y):
+        blocks.write(blocks.note("info", "There are no rows to learn from yet. Draw some on Explore, or choose data."))
+        with blocks.toolbar():
+            st.page_link("pages/explore.py", label="Draw on Explore", icon=":material/brush:")
+            st.page_link("pages/data.py", label="Choose data", icon=":material/table:")
+        return False
+    scene = study.scene
+    settings, caveat = study.usable(scene.settings, len(problem.y))
+    waiting = scene.origin.automatic and not scene.origin.searched
+    with blocks.card("model", horizontal=True, vertical_alignment="center"):
+        blocks.write(
+            tag("p", "Predicting ", tag("b", problem.target), " from ", tag("b", study.name)),
+            tag("div.knn-chips", tag("span.knn-chip.whose", whose(study)), not waiting and chips(settings)),
+        )
+        with blocks.toolbar(width="content"):
+            if not scene.origin.automatic:
+                search: dict[str, Any] = {"on_click": modelling.ask_for_search, "args": (workspace,)}
+                st.button(
+                    "Find the best settings", help=FIND_HELP, icon=":material/wand_stars:", type="primary", **search
+                )
+            if scene.origin.automatic or scene.settings != modelling.plain_settings(scene):
+                plain_button(workspace)
+            with st.popover("Change", icon=":material/tune:", key="change_settings"):
+                settings_form(workspace, settings)
+    with st.container(key="remarks_model"):
+        datasets.show_refusal()
+        if caveat:
+            blocks.write(blocks.note("caution", caveat))
+    return True
