@@ -44,7 +44,9 @@ class Grid:
     @cached_property
     def filled_counts(self) -> NDArray[np.int8]:
         """For each row 0, 1, or 2 for two or more filled cells. Most rows are decided by the first two columns."""
-        counts = np.sum(map_chunks(lambda column: filled(trimmed(column)), self.columns[:2]), axis=0, dtype=np.int8)
+        counts = np.zeros(len(self), np.int8)
+        for present in map_chunks(lambda column: filled(trimmed(column)), self.columns[:2]):
+            counts += present
         undecided = np.flatnonzero(counts < 2)
         for position, column in enumerate(self.columns[2:], 2):
             undecided = undecided[(counts[undecided] < 2) & (self.counts[undecided] > position)]

@@ -3,12 +3,14 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from knn_core.errors import InputError
+from knn_core.parallel import map_chunks
 from knn_core.reading.cells import TEXT, any_match, one_cell
 from knn_core.reading.formulas import unguarded
 from knn_core.reading.grid import MAX_LINES, Grid, GridBuilder, check_size
@@ -16,6 +18,7 @@ from knn_core.reading.separator import csv_rows, guess_separator, sample_lines, 
 from knn_core.reading.wording import lines_text
 from knn_core.table import Doubt
 
+PIECE = 1 << 21  # bytes parsed at a time
 OTHER_FORMATS = {
     "JSON": re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[[^\n]*\],\s*\['),
     "a web page or XML": re.compile(rb"\s*<(!doctype|html|\?xml|table)", re.IGNORECASE),
@@ -63,25 +66,35 @@ def split_regular(text: bytes, separator: str, width: int, line_count: int) -> G
     check_size(0, width)
     if line_count * width > 2 * len(text):
         return None
-    names = [str(position) for position in range(width)]
+    ending, cuts = b"\n" if b"\n" in text else b"\r", [0]
+    while cuts[-1] < len(text):
+        cuts.append(text.find(ending, cuts[-1] + max(PIECE, 5000 * width)) + 1 or len(text))
+    pieces = [pa.py_buffer(text)[start:end] for start, end in pairwise(cuts)]
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, 5000 * width)),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
-        )
+        parts = map_chunks(lambda piece: _parse(piece, separator, width), pieces)
     except pa.ArrowInvalid:
         return None
-    if len(table) != line_count:
+    table = pa.concat_tables(parts)
+    cut_in_a_cell = any(part.columns[-1][-1].as_py().endswith(ending.decode()) for part in parts if len(part))
+    if len(table) != line_count or cut_in_a_cell:
         return None
     check_size(line_count, width, MAX_LINES)
     grid = Grid(table.columns, np.full(line_count, width), np.arange(1, line_count + 1))
     if not grid.filled_counts.all():  # an empty line has no cells, unlike a row of bare separators
         codes = np.frombuffer(text, np.uint8)
-        ends = np.flatnonzero(codes[:-1] == ord("\n" if b"\n" in text else "\r"))
+        ends = np.flatnonzero(codes[:-1] == ord(ending))
         grid.counts[np.isin(codes[np.append(0, ends + 1)], list(b"\r\n"))] = 0
     return grid
+
+
+def _parse(piece: pa.Buffer, separator: str, width: int) -> pa.Table:
+    names = [str(position) for position in range(width)]
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(piece),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=len(piece) + 1, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+    )
 
 
 def split_any(text: bytes, separator: str, spaced: bool, width: int) -> Grid:

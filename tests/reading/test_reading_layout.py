@@ -92,6 +92,13 @@ def test_a_space_before_a_quote_far_down_a_file():
     assert read("a,b\n" + "1,x\n" * 500 + '2, "x, y"\n').frame.iloc[-1].tolist() == [2, "x, y"]
 
 
+def test_a_file_parsed_in_pieces_may_be_cut_inside_a_cell(monkeypatch):
+    monkeypatch.setattr("knn_core.reading.splitting.PIECE", 1)
+    for padding in range(4):
+        text = "a" * padding + "a,b\n" + "1,x\n" * 2497 + '2,"over\n3,lines"\n' + "1,x\n" * 9
+        assert read(text).cells["b"].tolist() == ["x"] * 2497 + ["over\n3,lines"] + ["x"] * 9
+
+
 def test_an_accent_on_the_last_line_of_a_long_file():
     assert read("a,b\n" + "1,x\n" * 100_000 + "2,é\n").frame["b"].iloc[-1] == "é"
 
