@@ -20,7 +20,7 @@ class Explanation:
     voters: int  # how many such rows there are, listed or not
     distances: np.ndarray
     places: np.ndarray  # 1, or the row's share of a place where it ties with the k-th
-    weights: np.ndarray  # the place, times 1/d under distance weights
+    weights: np.ndarray  # the place, times 1/d or the class's factor, as the weighting says
     total_weight: float  # of all the voters
     gaps: np.ndarray  # (rows, columns)
     column_shares: np.ndarray | None  # (columns,) of the distance, averaged over the voters
@@ -41,27 +41,27 @@ def explain(model: KNNModel, query: Any, limit: int | None = None) -> Explanatio
     near, away = ranking.points[: ranking.ends[0]], ranking.distances[: ranking.ends[0]]
     votes = is_within.py_func(away, record[RADIUS])
     near, away = near[votes], away[votes]
-    counts = points.ballots.counts[near]
+    counts, first_rows = points.ballots.counts[near], points.rows[points.starts[near]]
 
     def places(distances: np.ndarray) -> np.ndarray:
         return np.where(is_below.py_func(distances, record[RADIUS]), 1.0, record[PLACE])
 
-    def weights(distances: np.ndarray) -> np.ndarray:
+    def weights(distances: np.ndarray, rows: np.ndarray) -> np.ndarray:
         if not model.by_distance:
-            return places(distances)
+            return places(distances) * (model.class_factors[fitted.truth[rows].astype(int)] if fitted.classes else 1)
         return places(distances) * (distances == 0) if away[0] == 0 else places(distances) / distances
 
-    voters, total_weight = int(counts.sum()), float((counts * weights(away)).sum())
+    voters, total_weight = int(counts.sum()), float((counts * weights(away, first_rows)).sum())
     listed = voters if limit is None else min(voters, whole_number(limit, "limit", 0))
     distances, rows = np.empty((1, listed)), np.empty((1, listed), np.int64)
     list_rows(ranking, points.starts, points.rows, np.zeros(1, np.int64), distances, rows)
-    point_gaps = _gaps(fitted.space, fitted.X[points.rows[points.starts[near]]], row)
+    point_gaps = _gaps(fitted.space, fitted.X[first_rows], row)
     return Explanation(
         rows=rows[0],
         voters=voters,
         distances=distances[0],
         places=places(distances[0]),
-        weights=weights(distances[0]),
+        weights=weights(distances[0], rows[0]),
         total_weight=total_weight,
         gaps=_gaps(fitted.space, fitted.X[rows[0]], row),
         column_shares=_column_shares(fitted.space, point_gaps, counts * places(away)),

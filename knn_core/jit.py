@@ -33,9 +33,21 @@ def lean_kernel(function: Callable[..., Any]) -> Any:
     return _for_any_constant(kernel(function, _nrt=False))
 
 
-def step(function: Callable[..., Any]) -> Any:
+def step(function: Callable[..., Any], **options: Any) -> Any:
     """A part of a kernel, which creates no arrays. Only kernels may call it; Python calls its `.py_func`."""
-    return _for_any_constant(njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return _for_any_constant(
+        njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS, **{"forceinline": True} | options)(function)
+    )
+
+
+def shared_step(function: Callable[..., Any]) -> Any:
+    """A long step with several callers, which need not each get a copy of it."""
+    return step(function, forceinline=False)
+
+
+def was_missing_from_cache(compiled: Any) -> bool:
+    """Whether this process had to compile a kernel that has a cache on disk."""
+    return bool(compiled.stats.cache_path and compiled.stats.cache_misses)
 
 
 def _for_any_constant(compiled: Any) -> Any:

@@ -5,6 +5,7 @@ each row to length 1, Mahalanobis after whitening (both in space.py), and Hammin
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ def gap(a: float, b: float, weight: float, categorical: bool) -> float:
     return weight * ((1.0 if a != b else 0.0) if categorical else abs(a - b))
 
 
-@step
+@partial(step, fastmath={"reassoc", "nsz", "nnan"})  # so that several columns are summed at once
 def distance(ruler: Ruler, a: np.ndarray, b: np.ndarray) -> float:
     """The float64 distance between two rows. It decides every search."""
     weights, categorical, p, cosine = ruler

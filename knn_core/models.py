@@ -63,6 +63,12 @@ class Fitted:
         return Index(self.points, self.space.ruler)
 
     @cached_property
+    def balance(self) -> np.ndarray:
+        """For each class, the mean size of a class over its own size."""
+        sizes = np.bincount(self.points.ballots.labels, self.points.ballots.counts)
+        return (sizes.mean() / sizes)[: self.classes]
+
+    @cached_property
     def point_of_row(self) -> np.ndarray:
         owners = np.empty(len(self.X), np.int64)
         owners[self.points.rows] = np.arange(len(self.points.coordinates)).repeat(np.diff(self.points.starts))
@@ -101,6 +107,11 @@ class KNNModel:
     @property
     def by_distance(self) -> bool:
         return choice(WEIGHTINGS, self.weights, "weighting").by_distance
+
+    @property
+    def class_factors(self) -> np.ndarray:
+        """What each class's votes are multiplied by."""
+        return self.fitted.balance if WEIGHTINGS[self.weights].classes_only else np.ones(self.fitted.classes)
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keep the rows X, of shape (rows, columns), and their answers y."""
@@ -208,7 +219,9 @@ class KNNModel:
             else (fitted.point_of_row[left_out], fitted.truth[left_out])
         )
         askers = Askers(*own, blank if truth is None else truth)
-        return tally(ranking, askers, fitted.points.ballots, fitted.classes, ks, self.by_distance, last, with_shares)
+        return tally(
+            ranking, askers, fitted.points.ballots, ks, self.by_distance, self.class_factors, last, with_shares
+        )
 
     def _hold_votes(
         self, neighbours: Neighbours, ks: Any, wanted: range, truth: np.ndarray | None = None, with_shares: bool = False

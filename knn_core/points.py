@@ -30,22 +30,22 @@ class Points:
 
 
 @lean_kernel
-def _hash_rows(bits: np.ndarray, hashes: np.ndarray) -> None:
-    for j in range(0, bits.shape[1], 4):  # a few columns at a time, so that the processor overlaps many rows
-        for i in range(len(bits)):
-            mixed = hashes[i]
-            for column in range(j, j + 4 if j + 4 < bits.shape[1] else bits.shape[1]):
-                word = bits[i, column]
-                mixed ^= word if word << np.uint64(1) else np.uint64(0)  # -0.0 is 0.0
-                mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-                mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xD6E8FEB86659FD93)
-            hashes[i] = mixed
+def hash_rows(bits: np.ndarray, hashes: np.ndarray) -> None:
+    for i in range(len(bits)):
+        mixed = hashes[i]
+        for j in range(bits.shape[1]):
+            word = bits[i, j] if bits[i, j] << np.uint64(1) else np.uint64(0)  # -0.0 is 0.0
+            word = (word ^ word >> np.uint64(32)) + np.uint64(j + 1) * np.uint64(0xA0761D6478BD642F)
+            word = (word ^ word >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
+            word = (word ^ word >> np.uint64(29)) * np.uint64(0xD6E8FEB86659FD93)
+            mixed += word ^ word >> np.uint64(32)
+        hashes[i] = mixed * np.uint64(0x9E3779B97F4A7C15)
 
 
 def row_hashes(X: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
     """A 64-bit hash of each row's content. Sorting by it shuffles the rows and brings copies together."""
     hashes = np.ones(len(X), np.uint64) if labels is None else (labels + 1).view(np.uint64)
-    _hash_rows(X.view(np.uint64), hashes)
+    hash_rows(X.view(np.uint64), hashes)
     return hashes
 
 

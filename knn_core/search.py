@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_core.jit import lean_kernel, step
-from knn_core.lanes import bits, count_bits, load, store
 from knn_core.metrics import COSINE_ZERO, Ruler, distance
+from knn_core.ordering import DIGITS, insertion_sort, place_by_keys, radix_sort
 from knn_core.parallel import CORES
 from knn_core.points import Points, row_hashes
 from knn_core.shortlist import (
@@ -33,7 +33,6 @@ from knn_core.vote import Ranking, is_within
 BLOCK_ENTRIES = 2_000_000  # the shortlists of one block hold no more than this, unless it is a single query
 CHUNK_ENTRIES = 100_000  # queries times k, in a chunk
 CHUNK_GAPS = 400_000_000  # about 20 ms of scanning
-RANKED_UP_TO = 2_048
 
 
 class Plan(NamedTuple):
@@ -52,7 +51,7 @@ class Index:
         self.points, self.ruler = points, ruler
         self._sketcher = fit_sketcher(points.coordinates, ruler)
         sketch, faithful = self._sketcher.sketch(points.coordinates)
-        self._faithful = bool(faithful.all() and is_plain.py_func(ruler.p))
+        self._faithful = bool(faithful.all() and ruler.p >= 1)
         self._tree = build_tree(sketch, self._sketcher.costs)
 
     def plan(self, queries: np.ndarray, k: int) -> tuple[Plan, list[np.ndarray]]:
@@ -75,7 +74,7 @@ class Index:
         capacity = 2 * listed + 5 * LEAF + 16
         while len(chunk):
             lanes = min(LEAF, len(chunk), max(1, BLOCK_ENTRIES // capacity))
-            room = len(chunk) * listed + lanes * capacity
+            room = len(chunk) * listed + (lanes + 1) * capacity
             edges = np.empty((2, len(chunk)), np.int64)
             found = Ranking(edges[0], edges[1], np.empty(room, np.int32), np.empty(room))
             block = _new_block(coordinates.shape[1], lanes, capacity)
@@ -97,7 +96,8 @@ def _new_block(columns: int, lanes: int, capacity: int) -> Block:
     singles = aligned((columns + 8) * LEAF, np.float32).reshape(-1, LEAF)
     singles.fill(0)
     lists = np.empty((2, lanes, capacity), np.int32)
-    return Block(singles[8:], singles[:8], np.empty((5, LEAF), np.int64), lists[0].view(np.float32), lists[1])
+    counters, digits = np.empty((5, LEAF), np.int64), np.empty(DIGITS + 1, np.int64)
+    return Block(singles[8:], singles[:8], counters, lists[0].view(np.float32), lists[1], digits)
 
 
 @lean_kernel
@@ -107,7 +107,7 @@ def _search(
     """Search block by block while there is room. Returns how many queries are done, and if a shortlist overflowed."""
     starts, ends, points, distances = found
     done = used = 0
-    while done < len(chunk) and used + block.keys.size <= len(points):
+    while done < len(chunk) and used + block.keys.size + block.keys.shape[1] <= len(points):
         lanes, end = 0, done
         while end < len(chunk):  # a query equal to the one before it shares its lane
             if end == done or _differ(plan.queries[chunk[end]], plan.queries[chunk[end - 1]]):
@@ -143,10 +143,10 @@ def _differ(a: np.ndarray, b: np.ndarray) -> bool:
 def _seat(tree: Tree, gauge: Gauge, plan: Plan, query: int, block: Block, lane: int) -> None:
     """Give a query a lane, with an empty shortlist and no limit."""
     sketch, state, counters = block.sketch, block.state, block.counters
-    slack = UNDERFLOW + (np.sqrt(2 * COSINE_ZERO) * gauge.scale if gauge.ruler.cosine else 0.0)
+    slack = np.sqrt(2 * COSINE_ZERO) * gauge.scale if gauge.ruler.cosine else 0.0
     for j in range(len(sketch)):
         sketch[j, lane] = plan.sketch[query, j]
-        slack += 0.0 if tree.costs[j] > 0 else ROUNDING * abs(sketch[j, lane])
+        slack += UNDERFLOW + (0.0 if tree.costs[j] > 0 else ROUNDING * abs(sketch[j, lane]))
     home = tree.nodes[plan.homes[query]]
     state[HOME_START, lane], state[HOME_END, lane] = home[FIRST], home[FIRST] + home[LEAVES]
     state[LIMIT, lane], state[SLACK, lane] = np.inf, slack
@@ -156,42 +156,15 @@ def _seat(tree: Tree, gauge: Gauge, plan: Plan, query: int, block: Block, lane: 
 
 @step
 def _rank(block: Block, lane: int, gauge: Gauge, points: np.ndarray, distances: np.ndarray) -> int:
-    """Measure one shortlist and sort it by distance, then by point. Returns its length.
-
-    Counting the smaller keys puts each point at or near its place without a branch, and one round of insertion
-    finishes the job. Long lists, and those with many equal keys, get all the rounds of a Shell sort.
-    """
-    keys, listed, size = block.keys[lane], block.points[lane], block.counters[SIZE, lane]
-    store(keys, size, np.nan)
+    """Measure one shortlist and sort it. Returns its length."""
+    size, query = block.counters[SIZE, lane], gauge.queries[block.counters[QUERY, lane]]
+    nearly_sorted = place_by_keys(block.keys[lane], block.points[lane], size, points, distances)
     for i in range(size):
-        points[i] = -1
-    clashes = 0 if size <= RANKED_UP_TO else 8 * size + 1
-    for i in range(size):
-        place = i
-        if size <= RANKED_UP_TO:
-            place = 0
-            for start in range(0, size, LEAF):
-                place += count_bits(bits(load(keys, start) < keys[i]))
-            if points[place] >= 0:  # the first of equal keys keeps count of the others
-                distances[place] += 1
-                clashes += int(distances[place])
-                place += int(distances[place])
-        points[place], distances[place] = listed[i], 0.0
-    query = gauge.queries[block.counters[QUERY, lane]]
-    for i in range(size):
-        distances[i] = distance(gauge.ruler, query, gauge.coordinates[points[i]])
-    stride = size // 3 + 1 if clashes > 8 * size else 1
-    while stride:
-        for i in range(stride, size):
-            away, point, place = distances[i], points[i], i
-            while place >= stride and (
-                away < distances[place - stride]
-                or (away == distances[place - stride] and point < points[place - stride])
-            ):
-                distances[place], points[place] = distances[place - stride], points[place - stride]
-                place -= stride
-            distances[place], points[place] = away, point
-        stride = 0 if stride == 1 else stride * 4 // 11 | 1
+        distances[i] = distance(gauge.ruler, query, gauge.coordinates[np.uint64(points[i])])
+    if nearly_sorted:
+        insertion_sort(points, distances, size)
+    else:
+        radix_sort(points, distances, size, block.digits)
     return size
 
 
@@ -200,7 +173,7 @@ def _cut(points: np.ndarray, distances: np.ndarray, size: int, counts: np.ndarra
     """How many of the sorted points are no further than the k-th row."""
     end, rows = 0, 0.0
     while rows < k:
-        rows += counts[points[end]]
+        rows += counts[np.uint64(points[end])]
         end += 1
     radius = distances[end - 1]
     while end < size and is_within(distances[end], radius):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_core.jit import lean_kernel, step
+from knn_core.jit import shared_step, step
 from knn_core.lanes import (
     bits,
     count_bits,
@@ -41,6 +41,7 @@ class Block(NamedTuple):
     counters: np.ndarray  # (5, lanes) int64
     keys: np.ndarray  # (queries, capacity) float32
     points: np.ndarray  # (queries, capacity) int32
+    digits: np.ndarray  # for sorting
 
 
 class Gauge(NamedTuple):
@@ -101,7 +102,7 @@ def _box_keys(rows: np.ndarray, offset: int, low: np.ndarray, high: np.ndarray, 
             values = load(rows, offset + j * LEAF)
             gaps = greater(low[j] - values, values - high[j])
             # Below p = 1 there is no triangle inequality, so rounding is taken off each gap, not off the distance.
-            gaps = greater(gaps if plain else gaps - abs(values) * ROUNDING - UNDERFLOW, 0)
+            gaps = greater(gaps if plain or costs[j] > 0 else gaps - abs(values) * ROUNDING - UNDERFLOW, 0)
             if second:
                 sums += power((where(gaps > 0, costs[j], 0) if costs[j] > 0 else gaps) / greater(keys, UNDERFLOW), p)
             else:
@@ -109,7 +110,7 @@ def _box_keys(rows: np.ndarray, offset: int, low: np.ndarray, high: np.ndarray, 
     return keys if plain else keys * power(sums, 1 / p)
 
 
-@lean_kernel
+@shared_step
 def tighten(block: Block, lane: int, gauge: Gauge) -> None:
     """Lower one query's limit to about its k-th key, and drop the points above it.
 
@@ -134,9 +135,11 @@ def tighten(block: Block, lane: int, gauge: Gauge) -> None:
         low, high, within = (low, middle, below) if below >= k else (middle, high, within)
 
     margin, slack = 1 + (len(ruler.weights) + 8) * ROUNDING, state[SLACK, lane]
-    reach = (np.sqrt(high) if ruler.p == 2 else high) * margin + slack
+    if not is_plain(ruler.p):  # the series for a power, and a root that can be the tenth power, err by more
+        margin = 1.001 + 12 * (margin - 1)
+    reach = ((np.sqrt(high) if ruler.p == 2 else high) + 2 * slack) * margin
     if counters[MEASURED, lane]:  # these keys are only lower bounds, so the true distances must give the upper one
-        reach, margin = 0.0, margin if is_plain(ruler.p) else 1.001 * margin**10
+        reach = 0.0
         for i in range(size):
             if keys[i] <= high:
                 away = distance(ruler, queries[counters[QUERY, lane]], coordinates[points[i]])
@@ -153,14 +156,14 @@ def tighten(block: Block, lane: int, gauge: Gauge) -> None:
     state[LIMIT, lane], counters[SIZE, lane], counters[DUE, lane] = limit, kept, kept + kept // 2 + 2
 
 
-@lean_kernel
+@step
 def walk(tree: Tree, block: Block, lanes: int, gauge: Gauge) -> bool:
     """Fill the shortlists of the first `lanes` queries. False if one of them outgrows its capacity.
 
     The first round visits only each query's home node, to get a low limit early. The second visits the rest.
     """
     nodes, splits, boxes, leaves, members, costs = tree
-    sketch, state, counters, keys, points = block
+    sketch, state, counters, keys, points, _ = block
     p, in_use = gauge.ruler.p, first_bits(lanes)
     for abroad in range(2):
         counters[STACK, 0], depth = 0, 1
@@ -171,7 +174,9 @@ def walk(tree: Tree, block: Block, lanes: int, gauge: Gauge) -> bool:
             starts, ends = load(state, HOME_START * LEAF), load(state, HOME_END * LEAF)
             waiting = bits(starts < leaf + nodes[node, LEAVES]) & bits(ends > leaf)
             if abroad:
-                near = bits(_box_keys(sketch, 0, boxes[node, 0], boxes[node, 1], costs, p) <= load(state, LIMIT * LEAF))
+                near = bits(
+                    _box_keys(sketch, 0, boxes[node, :, 0], boxes[node, :, 1], costs, p) <= load(state, LIMIT * LEAF)
+                )
                 waiting = near if right else near & ~waiting
             waiting &= in_use
             if waiting and right:  # go first to the side that most of the queries are on

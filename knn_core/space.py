@@ -101,17 +101,18 @@ def _fit_whitening(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, n
 
 @lean_kernel
 def _multiply(rows: np.ndarray, matrix: np.ndarray, product: np.ndarray) -> None:
-    for i in range(len(rows)):
+    for start in range(0, len(rows), 16):  # each line of a big matrix serves several rows while it is in the cache
         for j in range(len(matrix)):
-            factor = rows[i, j]
-            for column in range(matrix.shape[1]):
-                product[i, column] += factor * matrix[j, column]
+            for i in range(start, start + 16 if start + 16 < len(rows) else len(rows)):
+                factor, line, sums = rows[i, j], matrix[j], product[i]
+                for column in range(len(line)):
+                    sums[column] += factor * line[column]
 
 
 def _whiten(rows: np.ndarray, whitening: np.ndarray) -> np.ndarray:
     """rows @ whitening. BLAS rounds a row by its place in the batch, which would part a row from its own copy."""
     product = np.zeros((len(rows), whitening.shape[1]))
-    size = 1 + 10_000_000 // whitening.size
+    size = 16 + 10_000_000 // whitening.size
     chunks = [slice(start, start + size) for start in range(0, len(rows), size)]
     map_chunks(lambda chunk: _multiply(rows[chunk], whitening, product[chunk]), chunks)
     if not (np.abs(product) < 1e300).all():

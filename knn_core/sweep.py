@@ -99,9 +99,11 @@ def _errors(
     model: KNNModel, ranking: Ranking, ks: np.ndarray, truth: np.ndarray, unit: float, own: np.ndarray | None = None
 ) -> np.ndarray:
     """At each k, the number of mistakes or the sum of squared errors."""
-    errors = model.tally(ranking, ks, ANSWER, own)[0][ANSWER]
-    errors -= truth[:, None]
-    return np.count_nonzero(errors, axis=0) if model.fitted.classes else np.square(errors / unit).sum(axis=0)
+    answers = model.tally(ranking, ks, ANSWER, own)[0][ANSWER]
+    if model.fitted.classes:
+        return (answers != truth[:, None]).sum(axis=0, dtype=np.int32)
+    errors = (answers - truth[:, None]) / unit
+    return np.einsum("ij,ij->j", errors, errors)
 
 
 def _scores(model: KNNModel, errors: list[np.ndarray], queries: int, unit: float) -> np.ndarray:

@@ -106,17 +106,17 @@ def cut(sheet: Sheet, picture: Picture, bench: Bench, tile: Tile, parts: Parts, 
     if weighs:
         _bound_weights(sheet, bench, listed, inner, outer)
     else:
-        _bound_places(bench, parts, spare)
+        _bound_places(picture.factors, bench, parts, spare)
     return _settle(picture, bench, weighs or not picture.by_distance)
 
 
 @step
-def _bound_places(bench: Bench, parts: Parts, spare: Any) -> None:
-    """The least and the most places that each class can get in each part."""
+def _bound_places(factors: np.ndarray, bench: Bench, parts: Parts, spare: Any) -> None:
+    """The least and the most weight that each class can get in each part, from the places that it can get."""
     for label in range(len(bench.most)):
         sure, possible = load(parts.totals, label * PARTS), load(bench.most, label * PARTS)
-        store(bench.least, label * PARTS, greater(sure, possible - spare))
-        store(bench.most, label * PARTS, lesser(possible, sure + load(parts.places, 0)))
+        store(bench.least, label * PARTS, greater(sure, possible - spare) * factors[label])
+        store(bench.most, label * PARTS, lesser(possible, sure + load(parts.places, 0)) * factors[label])
 
 
 @step
@@ -138,13 +138,13 @@ def _bound_weights(sheet: Sheet, bench: Bench, listed: np.ndarray, inner: Any, o
 @step
 def _settle(picture: Picture, bench: Bench, bounds_votes: bool) -> int:
     """The parts where only one class can vote, or where its least beats every other's most."""
-    winner, best, second = leaders(bench.most)
+    winner, best, second, total = leaders(bench.most)
     assured, fixed = fill(0.0), ALL_PARTS
     for label in range(len(bench.most)):
         least = load(bench.least, label * PARTS)
         assured = where(winner >= label, least, assured)
         fixed &= bits(least >= load(bench.most, label * PARTS))
     store(bench.results, WINNER * PARTS, winner)
-    store(bench.results, NUMBER * PARTS, best / picture.k)
+    store(bench.results, NUMBER * PARTS, best / total)
     leads = bits(is_below(second, assured, 4.0)) if bounds_votes else 0
     return bits(second <= 0) | (leads & fixed if picture.shows == SHARES else leads)

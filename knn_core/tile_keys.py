@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from knn_core.jit import lean_kernel, step
+from knn_core.jit import shared_step, step
 from knn_core.lanes import DOUBLES, bits, fill, greater, lesser, load, power, prefetch, root, store, where
 from knn_core.sheet import ACROSS, DEPTH, DOWN, REST, WIDTH, Sheet
 
@@ -52,7 +52,7 @@ def frame(sheet: Sheet, x: int, y: int, side: int, box: np.ndarray) -> None:
     store(box, FAR + PARTS, y1)
 
 
-@lean_kernel
+@shared_step
 def measure(sheet: Sheet, box: np.ndarray, furthest: bool, listed: np.ndarray, keys: np.ndarray) -> None:
     """The least key, or if `furthest` the greatest, from each listed point to each part.
 
@@ -89,7 +89,7 @@ def to_distance(keys: Any, exponent: float) -> Any:
     return keys if exponent == 1 else root(keys) if exponent == 2 else power(keys, 1 / exponent)
 
 
-@lean_kernel
+@shared_step
 def bracket(keys: np.ndarray, counts: np.ndarray, size: int, k: float, slack: float, found: np.ndarray) -> None:
     """In each lane, two keys between which the k-th row's lies, with at most `slack` rows between them.
 

@@ -20,6 +20,7 @@ class Picture(NamedTuple):
     shows: int
     k: float
     by_distance: bool
+    factors: np.ndarray  # what each class's votes are multiplied by
     winners: np.ndarray  # (ys, xs) int16
     numbers: np.ndarray  # (ys, xs) the share, value or radius
 
@@ -47,14 +48,14 @@ class Bench(NamedTuple):
 
 
 @step
-def leaders(totals: np.ndarray) -> tuple[Any, Any, Any]:
-    """The class with the highest total, that total, and the next highest."""
-    winner = best = second = fill(0.0)
+def leaders(totals: np.ndarray) -> tuple[Any, Any, Any, Any]:
+    """The class with the highest total, that total, the next highest, and the sum of all."""
+    winner = best = second = everything = fill(0.0)
     for label in range(len(totals)):
         total = load(totals, label * PARTS)
         winner, second = where(total > best, label, winner), greater(second, lesser(total, best))
-        best = greater(total, best)
-    return winner, best, second
+        best, everything = greater(total, best), everything + total
+    return winner, best, second, everything
 
 
 @step
@@ -101,7 +102,9 @@ def vote_in_cells(sheet: Sheet, picture: Picture, bench: Bench, tile: Tile) -> i
         number = load(totals, 0) / total if picture.shows == VALUES else first * sheet.unit
         store(results, NUMBER * PARTS, number)
     else:
-        winner, best, second = leaders(totals)
+        for label in range(len(totals)):
+            store(totals, label * PARTS, load(totals, label * PARTS) * picture.factors[label])
+        winner, best, second, total = leaders(totals)
         store(results, WINNER * PARTS, winner)
         store(results, NUMBER * PARTS, best / total)
         level = ~bits(is_below(second, best, 1.0)) & ~unsure & ALL_PARTS

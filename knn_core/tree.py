@@ -39,7 +39,7 @@ class Tree(NamedTuple):
 
     nodes: np.ndarray  # (nodes, 4)
     splits: np.ndarray  # (nodes,) the value that parts the children
-    boxes: np.ndarray  # (nodes, 2, columns) lowest and highest values
+    boxes: np.ndarray  # (nodes, columns, 2) lowest and highest values
     leaves: np.ndarray  # (leaves, columns, LEAF) the sketch; the last leaf repeats its last point to fill up
     members: np.ndarray  # (leaves × LEAF,) int32: the point in each lane of each leaf
     costs: np.ndarray
@@ -64,7 +64,7 @@ def build_tree(sketch: np.ndarray, costs: np.ndarray) -> Tree:
     tree = Tree(
         np.zeros((size, 4), np.int64),
         np.zeros(size, np.float32),
-        np.empty((size, 2, columns), np.float32),
+        np.empty((size, columns, 2), np.float32),
         aligned(leaves * columns * LEAF, np.float32).reshape(leaves, columns, LEAF),
         np.empty(leaves * LEAF, np.int32),
         costs,
@@ -80,7 +80,8 @@ def build_tree(sketch: np.ndarray, costs: np.ndarray) -> Tree:
         grow((0, 1))
         right = int(tree.nodes[0, RIGHT])
         map_chunks(grow, [(1, right), (right, size)])
-        tree.boxes[0] = np.minimum(*tree.boxes[[1, right], 0]), np.maximum(*tree.boxes[[1, right], 1])
+        children = tree.boxes[[1, right]]
+        tree.boxes[0, :, 0], tree.boxes[0, :, 1] = children[:, :, 0].min(axis=0), children[:, :, 1].max(axis=0)
     return tree
 
 
@@ -153,10 +154,10 @@ def _grow(tree: Tree, sketch: np.ndarray, raw: np.ndarray, order: np.ndarray, fi
                 values = load(leaves, (nodes[node, FIRST] * columns + j) * LEAF)
                 low, high = smallest(values), largest(values)
             else:
-                low, high = boxes[node + 1, 0, j], boxes[node + 1, 1, j]
-                low = boxes[right, 0, j] if boxes[right, 0, j] < low else low
-                high = boxes[right, 1, j] if boxes[right, 1, j] > high else high
-            boxes[node, 0, j], boxes[node, 1, j] = low, high
+                low, high = boxes[node + 1, j, 0], boxes[node + 1, j, 1]
+                low = boxes[right, j, 0] if boxes[right, j, 0] < low else low
+                high = boxes[right, j, 1] if boxes[right, j, 1] > high else high
+            boxes[node, j, 0], boxes[node, j, 1] = low, high
 
 
 @step

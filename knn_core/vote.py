@@ -1,7 +1,8 @@
 """The vote: from ranked neighbours to an answer.
 
 There are k places. Rows nearer than the k-th distance, the radius, take one each, and rows at the radius share the
-rest. A row's weight is its place, times 1/d under distance weights. The class with the most weight wins.
+rest. A row's weight is its place, times 1/d under distance weights, or times its class's factor under balanced ones.
+The class with the most weight wins.
 """
 
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from knn_core.points import Ballots
 
 TOLERANCE = 1e-9  # distances, or totals, within this share of each other are equal
 CLEAR, BY_NEAREST, BY_LABEL = range(3)  # what decided a vote
+INNER, EDGE, MIXED = range(3)  # sums of the voters with whole places, of those that share, and of both by place
 
 # What `tally` can record about each vote, in order. Asking for only the first few is quicker.
 ANSWER, LOSS, SHARE, TIE, DEVIATION, RADIUS, NEAREST, PLACE = range(8)
@@ -23,12 +25,20 @@ ANSWER, LOSS, SHARE, TIE, DEVIATION, RADIUS, NEAREST, PLACE = range(8)
 class Weighting:
     label: str
     help: str
-    by_distance: bool
+    by_distance: bool = False
+    classes_only: bool = False  # it evens out the sizes of the classes; in regression it is the same as equal weights
 
 
 WEIGHTINGS = {
-    "uniform": Weighting("Equal", "Each of the k neighbours has one vote.", False),
-    "distance": Weighting("By distance", "Nearer neighbours count for more: each vote is 1 / distance.", True),
+    "uniform": Weighting("Equal", "Each of the k neighbours has one vote."),
+    "distance": Weighting(
+        "By distance", "Nearer neighbours count for more: each vote is 1 / distance.", by_distance=True
+    ),
+    "balanced": Weighting(
+        "By class size",
+        "Rare classes get a fair say: each vote is divided by the size of its class.",
+        classes_only=True,
+    ),
 }
 
 
@@ -47,6 +57,24 @@ class Askers(NamedTuple):
     own_points: np.ndarray  # the point that holds the query's own row, which may not vote; or -1
     own_values: np.ndarray  # that row's value
     truth: np.ndarray  # the class index or value that LOSS is measured against
+
+
+class Desk(NamedTuple):
+    """Working memory for one query's votes.
+
+    A class gets a slot when it first appears, so absent classes cost nothing. Regression has no classes and three
+    slots, for the weighted sums of 1, the value and its square. Values are taken relative to the nearest.
+    """
+
+    away: np.ndarray  # for each voter: its distance,
+    rows: np.ndarray  # the rows up to and including it,
+    amounts: np.ndarray  # its weight if it gets whole places,
+    marks: np.ndarray  # its slot or its value,
+    squares: np.ndarray  # and its weighted squares
+    sums: np.ndarray  # (INNER, EDGE and MIXED, slots)
+    nearest: np.ndarray  # for each slot: the distance of its first voter,
+    label_of: np.ndarray  # and its class
+    slot_of: np.ndarray  # for each class; -1 if it has none
 
 
 @step
@@ -100,20 +128,6 @@ def elect(totals: np.ndarray, nearest: np.ndarray, labels: np.ndarray, size: int
     return winner, BY_NEAREST if level == 1 else BY_LABEL
 
 
-INNER, EDGE, MIXED = range(3)
-
-
-@step
-def _add(sums: np.ndarray, line: int, voters: np.ndarray, voter: int, regression: bool) -> int:
-    amount, offset = voters[2, voter], voters[3, voter]
-    slot = 0 if regression else int(offset)
-    sums[line, np.uint64(slot)] += amount
-    if regression:
-        sums[line, 1] += amount * offset
-        sums[line, 2] += voters[4, voter]
-    return slot
-
-
 @lean_kernel
 def _tally(
     ranking: Ranking,
@@ -121,135 +135,151 @@ def _tally(
     ballots: Ballots,
     ks: np.ndarray,
     by_distance: bool,
+    factors: np.ndarray,
+    desk: Desk,
     records: np.ndarray,
     shares: np.ndarray,
-    voters: np.ndarray,
-    sums: np.ndarray,
-    slots: np.ndarray,
 ) -> None:
-    """One pass along each query's neighbours holds the vote for every k, in rising order.
-
-    Each class gets a slot when it first appears, so absent classes cost nothing. Regression uses three slots, for
-    the weighted sums of 1, the value and its square, with values taken relative to the nearest.
-    """
-    starts, ends, points, distances = ranking
-    counts, labels, values, scatter = ballots
-    own_points, own_values, truth = askers
-    regression, wanted = slots.shape[1] == 0, len(records)
-    away, rows, amount, offset, square = voters[0], voters[1], voters[2], voters[3], voters[4]
-    nearest = sums[3]
-    slot_of, label_of = slots[0], slots[1]
-    for query in range(len(starts)):
-        # List the voters: their distance, the rows so far, and their weight if they get a whole place.
-        size, used, so_far, base = 0, 3 if regression else 0, 0.0, 0.0
-        for entry in range(starts[query], ends[query]):
-            point = points[entry]
-            own = point == own_points[query]
-            count = counts[point] - own
-            if count == 0:
-                continue
-            away[size] = distances[entry]
-            weight = closeness(away[size], away[0]) if by_distance else 1.0
-            so_far += count
-            rows[size], amount[size] = so_far, weight * count
-            if regression:
-                value, spread = values[point], scatter[point]
-                if own:
-                    apart = own_values[query] - value
-                    value -= apart / count
-                    spread -= apart * apart * (count + 1) / count
-                base = value if size == 0 else base
-                offset[size] = value - base
-                square[size] = weight * (spread + count * (value - base) * (value - base))
-            else:
-                label = labels[point]
-                if slot_of[label] < 0:
-                    slot_of[label], label_of[used], nearest[used] = used, label, away[size]
-                    used += 1
-                offset[size] = slot_of[label]
-            size += 1
-        for slot in range(used):
-            sums[INNER, slot] = 0.0
-
-        away[size] = np.inf
-        # Voters before `low` have a whole place and are summed in `inner`. Those from there to `high` are in `edge`.
+    """One pass along each query's neighbours holds the vote for every k, in rising order."""
+    away, rows, sums, label_of = desk.away, desk.rows, desk.sums, desk.label_of
+    regression = len(label_of) == 0
+    for query in range(len(ranking.starts)):
+        slots, base, unsummed = _list_voters(ranking, askers, query, ballots, by_distance, factors, desk)
+        # Voters before `low` have a whole place and are summed in INNER. Those from there to `high` are in EDGE.
         kth = low = high = leader = 0
-        most = second = 0.0  # the two highest totals in `inner`
+        most = second = 0.0  # the two highest sums in INNER
         for column in range(len(ks)):
             k = ks[column]
-            while rows[kth] < k:
+            while rows[np.uint64(kth)] < k:
                 kth += 1
-            radius, place, line = away[kth], 1.0, INNER
-            whole = (rows[kth] == k) & is_below(radius, away[kth + 1])  # exactly k rows are within the radius
-            while (low <= kth) if whole else is_below(away[low], radius):
-                slot = _add(sums, INNER, voters, low, regression)
-                total = sums[INNER, slot]
+            radius, place, line = away[np.uint64(kth)], 1.0, INNER
+            exactly_k = (rows[np.uint64(kth)] == k) & is_below(radius, away[np.uint64(kth + 1)])
+            while (low <= kth) if exactly_k else is_below(away[low], radius):
+                slot = _add(desk, INNER, low)
+                total, unsummed = sums[INNER, np.uint64(slot)], unsummed - desk.amounts[np.uint64(low)]
                 if slot != leader and total > second:
                     second, leader = (most, slot) if total > most else (total, leader)
                 most = total if total > most else most
                 low, high = low + 1, 0
-            if not whole:
-                for slot in range(used if high == 0 else 0):
+            if not exactly_k:
+                for slot in range(slots if high == 0 else 0):
                     sums[EDGE, slot] = 0.0
                 high = high or low
                 while is_within(away[high], radius):
-                    _add(sums, EDGE, voters, high, regression)
+                    _add(desk, EDGE, high)
                     high += 1
                 place, line = shared_place(k, rows[low - 1] if low else 0.0, rows[high - 1]), MIXED
-                for slot in range(used):
+                for slot in range(slots):
                     sums[MIXED, slot] = sums[INNER, slot] + place * sums[EDGE, slot]
 
-            totals, winner, tie = sums[line], leader, CLEAR
-            if regression:
-                answer = base + totals[1] / totals[0]
-            else:
-                if not (whole and is_below(second, most)):
-                    winner, tie = elect(totals, nearest, label_of, used)
-                answer = label_of[np.uint64(winner)]
+            totals, winner, tie = sums[np.uint64(line)], leader, CLEAR
+            if not (regression or (exactly_k and is_below(second, most))):
+                winner, tie = elect(totals, desk.nearest, label_of, slots)
+            answer = base + totals[1] / totals[0] if regression else float(label_of[np.uint64(winner)])
             records[ANSWER, query, column] = answer
-            if wanted == 1:
-                continue
-            total = squares = right = 0.0
-            for slot in range(0 if regression else used):
-                total, squares = total + totals[slot], squares + totals[slot] * totals[slot]
-                right = totals[slot] if label_of[slot] == truth[query] else right
-            error = answer - truth[query]
-            loss = error * error if regression else 1 + (squares - 2 * right * total) / (total * total)
-            records[LOSS, query, column] = loss if loss > 0 else 0.0
-            if wanted > SHARE:
-                mean = totals[1] / totals[0]
-                variance = totals[2] / totals[0] - mean * mean if regression else 0.0
-                records[SHARE, query, column] = 1.0 if regression else totals[winner] / total
-                records[TIE, query, column] = tie
-                records[DEVIATION, query, column] = np.sqrt(variance) if variance > 0 else 0.0
-                records[RADIUS, query, column] = radius
-                records[NEAREST, query, column] = away[0]
-                records[PLACE, query, column] = place
-                for slot in range(used if shares.size else 0):
-                    shares[query, label_of[slot]] = totals[slot] / total
-        for slot in range(0 if regression else used):
-            slot_of[label_of[slot]] = -1
+            if len(records) == 1 and not regression and (slots == 1 or is_below(second + unsummed, most)):
+                for later in range(column + 1, len(ks)):  # no other class can catch up
+                    records[ANSWER, query, later] = answer
+                break
+            if len(records) > LOSS:
+                total, records[LOSS, query, column] = _loss(totals, label_of, slots, answer, askers.truth[query])
+                if len(records) > SHARE:
+                    record = records[:, query, column]
+                    record[SHARE] = 1.0 if regression else totals[winner] / total
+                    record[TIE], record[RADIUS], record[NEAREST], record[PLACE] = tie, radius, away[0], place
+                    variance = (totals[2] - totals[1] / totals[0] * totals[1]) / totals[0] if regression else 0.0
+                    record[DEVIATION] = np.sqrt(variance) if variance > 0 else 0.0
+                    for slot in range(slots if shares.size else 0):
+                        shares[query, label_of[slot]] = totals[slot] / total
+        for slot in range(0 if regression else slots):
+            desk.slot_of[label_of[slot]] = -1
+
+
+@step
+def _list_voters(
+    ranking: Ranking, askers: Askers, query: int, ballots: Ballots, by_distance: bool, factors: np.ndarray, desk: Desk
+) -> tuple[int, float, float]:
+    """Put one query's neighbours on the desk, without its own row.
+
+    Returns the number of slots in use, the nearest value, and the weight of all the voters.
+    """
+    regression = len(desk.label_of) == 0
+    size, slots, so_far, base, total = np.uint64(0), 3 if regression else 0, 0.0, 0.0, 0.0
+    for entry in range(np.uint64(ranking.starts[query]), np.uint64(ranking.ends[query])):
+        own, point = ranking.points[entry] == askers.own_points[query], np.uint64(ranking.points[entry])
+        count, away = ballots.counts[point] - own, ranking.distances[entry]
+        if count == 0:
+            continue
+        so_far += count
+        desk.away[size], desk.rows[size] = away, so_far
+        weight = closeness(away, desk.away[0]) if by_distance else 1.0
+        if regression:
+            value, scatter = ballots.values[point], ballots.scatter[point]
+            if own:
+                apart = askers.own_values[query] - value
+                value, scatter = value - apart / count, scatter - apart * apart * (count + 1) / count
+            base = value if size == 0 else base
+            desk.marks[size] = value - base
+            desk.squares[size] = weight * (scatter + count * (value - base) * (value - base))
+        else:
+            label = np.uint64(ballots.labels[point])
+            if desk.slot_of[label] < 0:
+                desk.slot_of[label], desk.label_of[slots], desk.nearest[slots] = slots, label, away
+                slots += 1
+            desk.marks[size], weight = desk.slot_of[label], weight * factors[label]
+        desk.amounts[size], total = weight * count, total + weight * count
+        size += np.uint64(1)
+    desk.away[size] = np.inf
+    for slot in range(slots):
+        desk.sums[INNER, slot] = 0.0
+    return slots, base, total
+
+
+@step
+def _add(desk: Desk, line: int, voter: int) -> int:
+    """Add a voter's whole weight to one line of sums. Returns its slot."""
+    regression, sums = len(desk.label_of) == 0, desk.sums[line]
+    amount, mark = desk.amounts[np.uint64(voter)], desk.marks[np.uint64(voter)]
+    slot = 0 if regression else int(mark)
+    sums[np.uint64(slot)] += amount
+    if regression:
+        sums[1] += amount * mark
+        sums[2] += desk.squares[np.uint64(voter)]
+    return slot
+
+
+@step
+def _loss(totals: np.ndarray, labels: np.ndarray, slots: int, answer: float, truth: float) -> tuple[float, float]:
+    """The total weight, and the squared error of the value or of the classes' shares."""
+    if len(labels) == 0:
+        return totals[0], (answer - truth) * (answer - truth)
+    total = wrong = squares = 0.0
+    for slot in range(slots):
+        weight = 0.0 if labels[slot] == truth else totals[slot]
+        total, wrong, squares = total + totals[slot], wrong + weight, squares + weight * weight
+    return total, (wrong * wrong + squares) / (total * total)
 
 
 def tally(
     ranking: Ranking,
     askers: Askers,
     ballots: Ballots,
-    classes: int,
     ks: np.ndarray,
     by_distance: bool,
+    factors: np.ndarray,
     last: int = PLACE,
     with_shares: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Hold the votes for the rising `ks`. `classes` is 0 for regression.
+    """Hold the votes for the rising `ks`. `factors` has one for each class, and none in regression.
 
     Returns the records up to `last`, of shape (records, queries, ks), and on request each class's share of the
     vote at the largest k, of shape (queries, classes).
     """
-    queries = len(ranking.starts)
+    queries, classes = len(ranking.starts), len(factors)
     records = np.empty((last + 1 if last < SHARE else PLACE + 1, queries, len(ks)))
     shares = np.zeros((queries, classes if with_shares else 0))
     voters = np.empty((5, (ranking.ends - ranking.starts).max(initial=0) + 1))
     sums, slots = np.zeros((4, classes + 3)), np.full((2, classes), -1, np.int64)
-    _tally(ranking, askers, ballots, ks, by_distance, records, shares, voters, sums, slots)
+    desk = Desk(*voters, sums[:3], sums[3], *slots)  # type: ignore[call-arg]
+    _tally(ranking, askers, ballots, ks, by_distance, factors, desk, records, shares)
     return records, shares

@@ -1,16 +1,53 @@
 """Compiling every kernel ahead of its first use."""
 
-import numpy as np
+import gc
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from knn_core.explain import explain
 from knn_core.grid import predict_grid
+from knn_core.jit import was_missing_from_cache
 from knn_core.models import KNNClassifier
+from knn_core.parallel import CORES
+from knn_core.points import hash_rows
 
 
 def warm_up() -> None:
-    """Compile the kernels, or load them from the cache: first those that the opening picture needs."""
-    X, y = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]), [0, 1, 1]
-    model = KNNClassifier(k=1).fit(X, y)
-    explain(model, X[0])
-    predict_grid(model, [0, 1], [0, 1])
-    predict_grid(KNNClassifier(k=1, metric="mahalanobis").fit(X, y), [0, 1], [0, 1])
+    """Compile the kernels, or load them from the cache. After this no call to the engine compiles anything.
+
+    Numba compiles one thing at a time. So the very first time, a second process compiles the pictures into the cache
+    while this one does the search.
+    """
+    with _no_collections():
+        model = _model("euclidean")
+        if CORES > 1 and was_missing_from_cache(hash_rows):
+            command = [sys.executable, "-c", f"import {__name__} as warmup; warmup.warm_up_pictures()"]
+            with subprocess.Popen(command, cwd=Path(__file__).parent.parent):
+                explain(model, [0, 0])
+        explain(model, [0, 0])
+    warm_up_pictures()
+
+
+def warm_up_pictures() -> None:
+    with _no_collections():
+        for metric in ("euclidean", "mahalanobis"):
+            predict_grid(_model(metric), [2, 3], [2, 3])
+
+
+def _model(metric: str) -> KNNClassifier:
+    return KNNClassifier(1, metric).fit([[0, 0], [1, 0], [0, 1]], [0, 1, 1])
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Numba makes so many objects that looking for garbage among them takes a sixth of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -60,7 +60,10 @@ class Case:
         tied = np.abs(d - radius) <= EQUAL * radius
         inside = (d < radius) & ~tied
         places = inside + tied * (k - inside.sum()) / tied.sum()
-        if self.weights == "uniform":
+        if self.weights == "balanced" and self.classifies:
+            sizes = np.bincount(self.y)
+            return d, places, places * sizes[sizes > 0].mean() / sizes[self.y]
+        if self.weights != "distance":
             return d, places, places
         return d, places, places * (d == 0) if d.min() == 0 else places / d
 
@@ -95,7 +98,7 @@ def random_case(seed, metric, p, least_columns=1, most_rows=700):
     X = random_rows(rng, style, n, columns)
     y = rng.integers(0, rng.choice([2, 3, 9]), n) if rng.random() < 0.7 else rng.normal(size=n)
     k = min(n, int(rng.choice([1, 2, 4, 7, 30, n // 2, n])))
-    case = Case(X, y, k, metric, p, str(rng.choice(["uniform", "distance"])))
+    case = Case(X, y, k, metric, p, str(rng.choice(list(knn.WEIGHTINGS))))
     if rng.random() < 0.5:
         case.column_weights = rng.choice([0, 0.4, 1, 2.5], columns)
     if rng.random() < 0.5 and metric not in ("cosine", "mahalanobis") and style in ("lattice", "tenths"):

@@ -39,7 +39,9 @@ def test_grids_and_slices_equal_predictions(metric, p):
 
 
 @every_measure
-@pytest.mark.parametrize(("k", "weights", "columns"), [(1, "uniform", 2), (14, "uniform", 4), (9, "distance", 2)])
+@pytest.mark.parametrize(
+    ("k", "weights", "columns"), [(1, "uniform", 2), (14, "uniform", 4), (9, "distance", 2), (6, "balanced", 2)]
+)
 def test_grids_of_many_rows_and_many_tiles(metric, p, k, weights, columns):
     rng = np.random.default_rng(k)
     X = rng.normal(size=(5000, columns)).round(1 if metric == "hamming" else 3)

@@ -134,6 +134,12 @@ def test_gaps_that_single_precision_cannot_see(metric, p):
     close(case.model().kneighbors(Q)[0], [np.sort(case.distances(query))[:6] for query in Q])
 
 
+def test_balanced_weights_give_a_rare_class_a_fair_say():
+    model = knn.KNNClassifier(4, weights="balanced").fit(np.arange(10)[:, None], ["rare"] + ["common"] * 9)
+    assert model.predict([[3]])[0] == "common"
+    close(model.predict_proba([[1.5]]), [[0.25, 0.75]])
+
+
 def test_codes_that_single_precision_cannot_tell_apart():
     rng = np.random.default_rng(0)
     X = 2.0**40 + rng.integers(0, 9, (900, 4))
