@@ -25,7 +25,7 @@ from knn_core.tuning import is_open, tune
 MIN_SCORED_ROWS = 10
 # Up to this size the whole search is repeated without each of five folds, so that every row is scored. Past it a
 # fifth of the rows is evidence enough, and is simply kept out of the search.
-NESTED_ROWS, NESTED_CELLS = 2_500, 100_000
+NESTED_ROWS, NESTED_CELLS, ALWAYS_NESTED_ROWS = 2_500, 100_000, 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class Predictor:
 def _scoring_trials(problem: Problem, seed: int) -> list[Trial]:
     if len(problem.y) < MIN_SCORED_ROWS:
         return []
-    small = len(problem.y) <= NESTED_ROWS and (problem.X.size <= NESTED_CELLS or len(problem.y) <= 500)
+    small = len(problem.y) <= NESTED_ROWS and (problem.X.size <= NESTED_CELLS or len(problem.y) <= ALWAYS_NESTED_ROWS)
     return plan_trials(problem, Scheme("kfold" if small else "holdout", seed=seed))
 
 

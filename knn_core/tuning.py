@@ -23,6 +23,7 @@ WEIGHT_ROWS = 12_000
 METRIC_ROWS, METRIC_QUERIES = 6_000, 2_000
 K_ROWS, K_QUERIES = 60_000, 3_000
 MAX_CELLS = 4_000_000  # fewer rows of a wide table
+MAX_VOTERS, MIN_QUERIES = 1_500_000, 250
 MIN_WEIGHT_ROWS = 12
 MAX_COVARIANCE_COLUMNS = 100  # past this, or with few rows for each column, Mahalanobis is slow and mostly noise
 
@@ -51,7 +52,8 @@ class Judge:
         """The lowest loss over k and the weighting, and the settings that reach it."""
         room = min(trial.most_k(self.problem) for trial in self.trials)
         ks = [min(settings.k, room)] if "k" in self.given else [k for k in KS if k <= min(self.most_k, room) or k == 1]
-        weightings = [settings.weights] if "weights" in self.given else list(WEIGHTINGS)
+        weightings = [name for name, record in WEIGHTINGS.items() if self.rare_classes or not record.classes_only]
+        weightings = [settings.weights] if "weights" in self.given else weightings
         losses, *novel = (self._losses(trial, settings, ks, weightings) for trial in self.trials)
         losses = losses + NOVEL_WEIGHT * sum(novel)
         losses = np.round(losses, 12)  # so that rounding does not choose among equals
@@ -72,7 +74,7 @@ class Judge:
             loss = misses(problem, model.decode(voter.answers_by_k(neighbours, ks)), truth[:, None])
             if problem.classify:
                 shares = voter.losses_by_k(neighbours, ks, model.encode(truth))
-                loss = loss + (0.01 if self.rare_classes else SHARES_WEIGHT) * shares
+                loss = loss + SHARES_WEIGHT * shares
             losses.append((loss * importance[:, None]).sum(axis=0))
         return np.array(losses)
 
@@ -80,10 +82,21 @@ class Judge:
 def _judge(problem: Problem, queries: int, most_k: int, given: Mapping[str, Any], rare: bool, seed: int) -> Judge:
     """New rows may be copies of old ones, so copies vote. But where most rows have one, rows are also tried without."""
     rows = splits.sample(problem, queries, seed, balanced=rare)
+    rows = rows[: _affordable_queries(problem, rows)]
     trials = [Trial(None, rows)]
     if (splits.copies(problem)[rows] > 1).mean() > 0.5 and splits.keeps_copies_together(problem):
         trials += without_copies(problem, rows, batches=1)
     return Judge(problem, trials, given, rare, min(most_k, len(problem.y) // 2))
+
+
+def _affordable_queries(problem: Problem, rows: np.ndarray) -> int:
+    """Fewer where thousands of rows tie for each query's last place, as with categories of many values."""
+    if len(rows) * len(problem.y) <= MAX_VOTERS or not problem.categorical.all():
+        return len(rows)
+    probe = Trial(None, rows[:30])
+    neighbours = probe.search(probe.fit(problem, Settings()), KS[-1])
+    voters = sum(neighbours.map(lambda _, ranking: int((ranking.ends - ranking.starts).sum())))
+    return max(MAX_VOTERS * len(probe.queries) // voters, MIN_QUERIES)
 
 
 def tune(
@@ -99,7 +112,8 @@ def tune(
     start = replace(Settings(k=1), **given)
     if len(problem.y) < MIN_ROWS or not is_open(given):
         return start
-    rare, features = rare_classes and problem.classify, problem.features
+    rare = problem.classify and (rare_classes or WEIGHTINGS[start.weights].classes_only)
+    features = problem.features
     cap = max(MAX_CELLS // len(features), 1_000)
     whole, problem = problem, _canonical(problem, min(K_ROWS, cap), seed)
 
@@ -112,11 +126,13 @@ def tune(
             candidates = weighted if rare and weighted else weighted + candidates  # few rare rows judge few rivals
     with portion(0.5, 0.85):
         few = problem.take(np.arange(min(len(problem.y), METRIC_ROWS, cap // 4 + 500)))
-        verdicts = map_chunks(_judge(few, METRIC_QUERIES, 60, given, rare, seed).best_vote, candidates)
+        verdicts = map_chunks(
+            _judge(few, METRIC_QUERIES, KS[-1] if rare else 60, given, rare, seed).best_vote, candidates
+        )
         luck = 1 / np.sqrt(len(splits.representatives(few)))
         best = min(verdicts, key=lambda verdict: verdict[0] * (1 + luck * _handicap(verdict[1])))[1]
     with portion(0.85, 1):
-        if len(few.y) < len(problem.y) or best.k >= 50:
+        if len(few.y) < len(problem.y) or (best.k >= 50 and not rare):
             best = _judge(problem, K_QUERIES, max(4 * best.k, 30), given, rare, seed).best_vote(best)[1]
     return best
 

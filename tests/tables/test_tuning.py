@@ -120,7 +120,7 @@ def test_tuning_for_rare_classes_raises_balanced_accuracy():
     new = knn.table_from_frame(rare(10_000, 1))
     usual, tuned = (knn.fit_table(rare(3_000, 0), "y", rare_classes=flag).run(new).scores for flag in (False, True))
     assert usual.has_rare_classes
-    assert tuned.balanced_accuracy > usual.balanced_accuracy + 0.02
+    assert tuned.balanced_accuracy > usual.balanced_accuracy + 0.15
 
 
 @pytest.mark.parametrize("rows", [200, 3_000])
