@@ -71,5 +71,39 @@ def positions(values: Any, size: int, what: str) -> np.ndarray:
     return array.astype(np.int64)
 
 
+def read_ks(ks: Any, most: int) -> tuple[np.ndarray, np.ndarray | slice]:
+    """The distinct `ks` in rising order, and the index that turns results for them into results for `ks`."""
+    given = numbers(ks, "The list of k", 1)
+    if len(given) == 0 or given.min() < 1 or given.max() > most or (given % 1).any():
+        raise InputError(f"Give at least one k, each a whole number from 1 to {most:,}.")
+    whole = given.astype(np.int64)
+    return (whole, slice(None)) if (whole[1:] > whole[:-1]).all() else np.unique(whole, return_inverse=True)
+
+
+def k_within(k: Any, rows: int) -> int:
+    if whole_number(k, "k") > rows:
+        raise InputError(f"k is {k:,}, but only {rows:,} training rows can vote. Lower k or add rows.")
+    return int(k)
+
+
+def per_column(values: Any, columns: int, default: float, what: str) -> np.ndarray:
+    array = np.full(columns, default) if values is None else numbers(values, what, 1)
+    if len(array) != columns:
+        raise InputError(f"{what} needs one entry for each of the {columns} columns, but has {len(array)}.")
+    return array
+
+
+def one_per_row(y: Any, rows: int) -> np.ndarray:
+    try:
+        answers = np.asarray(y)
+    except ValueError:
+        raise InputError("y must be a flat list with one answer for each row.") from None
+    if answers.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        answers = np.asarray(y, dtype=object)  # or a NaN among the labels would become the label "nan"
+    if answers.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"y needs one answer for each of the {rows:,} rows, but its shape is {answers.shape}.")
+    return answers.ravel()
+
+
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)

@@ -10,7 +10,8 @@ import pandas as pd
 
 from knn_core.checks import numbers
 from knn_core.errors import InputError
-from knn_core.models import Fitted, KNNModel
+from knn_core.fitted import Fitted
+from knn_core.models import KNNModel
 from knn_core.parallel import portion
 from knn_core.plane import read_plane, vote_on_plane
 from knn_core.sheet import NO_HEIGHT, flatten

@@ -14,10 +14,10 @@ from typing import Any
 from numba import njit, types
 
 _ROOT = Path(__file__).parent.parent
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Callable[..., Any], **options: bool) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile `function` at its first call, and keep the machine code on disk if any folder is writable."""
     # Numba notices edits only to the kernel's own file. It names its cache after the function, so a digest in
     # that name makes an edit to any imported file count too.
@@ -35,9 +35,8 @@ def lean_kernel(function: Callable[..., Any]) -> Any:
 
 def step(function: Callable[..., Any], **options: Any) -> Any:
     """A part of a kernel, which creates no arrays. Only kernels may call it; Python calls its `.py_func`."""
-    return _for_any_constant(
-        njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS, **{"forceinline": True} | options)(function)
-    )
+    inner = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True} | options
+    return _for_any_constant(njit(**inner)(function))
 
 
 def shared_step(function: Callable[..., Any]) -> Any:

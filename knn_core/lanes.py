@@ -39,7 +39,7 @@ def _define(result: Callable[..., Any], emit: Callable[..., Any], arity: int, *n
     def function(*_: Any) -> None:
         raise TypeError("Lanes exist only inside kernels.")
 
-    typers = [
+    typers: list[Any] = [
         lambda a: result(a),
         lambda a, b: result(a, b),
         lambda a, b, c: result(a, b, c),

@@ -2,21 +2,31 @@
 
 import copy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from knn_core.checks import MAX_TARGET, choice, column_weight, minkowski_p, numbers, positions, whole_number
+from knn_core.checks import (
+    MAX_TARGET,
+    choice,
+    column_weight,
+    k_within,
+    minkowski_p,
+    numbers,
+    one_per_row,
+    per_column,
+    positions,
+    read_ks,
+    whole_number,
+)
 from knn_core.errors import InputError
-from knn_core.jit import lean_kernel
+from knn_core.fitted import Fitted
 from knn_core.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from knn_core.metrics import METRICS
-from knn_core.neighbours import Neighbours
-from knn_core.points import Points, collapse
-from knn_core.search import Index
-from knn_core.space import Space, fit_space
+from knn_core.neighbours import Neighbours, list_rows
+from knn_core.points import collapse
+from knn_core.space import fit_space
 from knn_core.vote import (
     ANSWER,
     CLEAR,
@@ -45,34 +55,6 @@ class Votes:
     deviation: np.ndarray | None  # weighted standard deviation of the neighbours' values
     radius: np.ndarray  # distance to the k-th row
     nearest: np.ndarray  # distance to the first
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """All that a model learns, which is the rows themselves. It does not depend on k or on the weighting."""
-
-    X: np.ndarray
-    truth: np.ndarray  # each row's class index or value, as float64
-    classes: int  # 0 in regression
-    names: list[Any] | None  # of the columns, if X was a DataFrame
-    space: Space
-    points: Points
-
-    @cached_property
-    def index(self) -> Index:
-        return Index(self.points, self.space.ruler)
-
-    @cached_property
-    def balance(self) -> np.ndarray:
-        """For each class, the mean size of a class over its own size."""
-        sizes = np.bincount(self.points.ballots.labels, self.points.ballots.counts)
-        return (sizes.mean() / sizes)[: self.classes]
-
-    @cached_property
-    def point_of_row(self) -> np.ndarray:
-        owners = np.empty(len(self.X), np.int64)
-        owners[self.points.rows] = np.arange(len(self.points.coordinates)).repeat(np.diff(self.points.starts))
-        return owners
 
 
 class KNNModel:
@@ -121,10 +103,11 @@ class KNNModel:
             raise InputError(
                 f"X needs 1 to {MAX_ROWS:,} rows and 1 to {MAX_COLUMNS:,} columns, not {n:,} by {columns:,}."
             )
-        _check_k(self.k, n)
-        weights = _per_column(self.column_weights, columns, 1.0, "column_weights")
-        column_weight(float(weights.min())), column_weight(float(weights.max()))
-        categorical = _per_column(self.categorical, columns, 0.0, "categorical") != 0
+        k_within(self.k, n)
+        weights = per_column(self.column_weights, columns, 1.0, "column_weights")
+        for extreme in (weights.min(), weights.max()):
+            column_weight(float(extreme))
+        categorical = per_column(self.categorical, columns, 0.0, "categorical") != 0
         space = fit_space(METRICS[self.metric], self.p, rows, weights, categorical)
         coordinates = space.embed(rows, queries=False)
         labels, values, classes = self._learn_answers(one_per_row(y, n))
@@ -213,15 +196,10 @@ class KNNModel:
     ) -> tuple[np.ndarray, np.ndarray]:
         """`vote.tally` for one piece of a search."""
         fitted, blank = self.fitted, np.zeros(len(ranking.starts))
-        own = (
-            (np.full(len(blank), -1), blank)
-            if left_out is None
-            else (fitted.point_of_row[left_out], fitted.truth[left_out])
-        )
-        askers = Askers(*own, blank if truth is None else truth)
-        return tally(
-            ranking, askers, fitted.points.ballots, ks, self.by_distance, self.class_factors, last, with_shares
-        )
+        own_points = np.full(len(blank), -1) if left_out is None else fitted.point_of_row[left_out]
+        own_values = blank if left_out is None else fitted.truth[left_out]
+        askers, ballots = Askers(own_points, own_values, blank if truth is None else truth), fitted.points.ballots
+        return tally(ranking, askers, ballots, ks, self.by_distance, self.class_factors, last, with_shares)
 
     def _hold_votes(
         self, neighbours: Neighbours, ks: Any, wanted: range, truth: np.ndarray | None = None, with_shares: bool = False
@@ -241,7 +219,7 @@ class KNNModel:
         return records[:, :, order], shares
 
     def _k(self, k: int | None, rows: int) -> int:
-        return _check_k(self.k if k is None else k, rows)
+        return k_within(self.k if k is None else k, rows)
 
     def _answers(self, answers: np.ndarray) -> np.ndarray:
         return answers.astype(np.int64) if self.fitted.classes else answers
@@ -285,53 +263,3 @@ class KNNRegressor(KNNModel):
 
     def _learn_answers(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
         return np.zeros(len(y), np.int64), numbers(y, "y", 1, MAX_TARGET), 0
-
-
-@lean_kernel
-def list_rows(
-    ranking: Ranking, starts: np.ndarray, members: np.ndarray, at: np.ndarray, distances: np.ndarray, rows: np.ndarray
-) -> None:
-    """Spell out each query's points as training rows, until its line `at[query]` of `rows` is full."""
-    for query in range(len(at)):
-        entry = ranking.starts[query]
-        member = starts[ranking.points[entry]]
-        for column in range(rows.shape[1]):
-            if member == starts[ranking.points[entry] + 1]:
-                entry += 1
-                member = starts[ranking.points[entry]]
-            distances[at[query], column], rows[at[query], column] = ranking.distances[entry], members[member]
-            member += 1
-
-
-def read_ks(ks: Any, most: int) -> tuple[np.ndarray, np.ndarray | slice]:
-    """The distinct `ks` in rising order, and the index that turns results for them into results for `ks`."""
-    given = numbers(ks, "The list of k", 1)
-    if len(given) == 0 or given.min() < 1 or given.max() > most or (given % 1).any():
-        raise InputError(f"Give at least one k, each a whole number from 1 to {most:,}.")
-    whole = given.astype(np.int64)
-    return (whole, slice(None)) if (whole[1:] > whole[:-1]).all() else np.unique(whole, return_inverse=True)
-
-
-def _check_k(k: Any, rows: int) -> int:
-    if whole_number(k, "k") > rows:
-        raise InputError(f"k is {k:,}, but only {rows:,} training rows can vote. Lower k or add rows.")
-    return int(k)
-
-
-def _per_column(values: Any, columns: int, default: float, what: str) -> np.ndarray:
-    array = np.full(columns, default) if values is None else numbers(values, what, 1)
-    if len(array) != columns:
-        raise InputError(f"{what} needs one entry for each of the {columns} columns, but has {len(array)}.")
-    return array
-
-
-def one_per_row(y: Any, rows: int) -> np.ndarray:
-    try:
-        answers = np.asarray(y)
-    except ValueError:
-        raise InputError("y must be a flat list with one answer for each row.") from None
-    if answers.dtype.kind == "U" and not isinstance(y, np.ndarray):
-        answers = np.asarray(y, dtype=object)  # or a NaN among the labels would become the label "nan"
-    if answers.shape not in ((rows,), (rows, 1)):
-        raise InputError(f"y needs one answer for each of the {rows:,} rows, but its shape is {answers.shape}.")
-    return answers.ravel()

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from knn_core.jit import lean_kernel
 from knn_core.parallel import map_chunks
 from knn_core.search import Index
 from knn_core.vote import Ranking
@@ -55,3 +56,19 @@ class Neighbours:
 
     def _pieces(self, chunk: int) -> Iterable[Piece]:
         return self._kept.get(chunk) or self.index.find(self._plan, self._chunks[chunk], self._reach)
+
+
+@lean_kernel
+def list_rows(
+    ranking: Ranking, starts: np.ndarray, members: np.ndarray, at: np.ndarray, distances: np.ndarray, rows: np.ndarray
+) -> None:
+    """Spell out each query's points as training rows, until its line `at[query]` of `rows` is full."""
+    for query in range(len(at)):
+        entry = ranking.starts[query]
+        member = starts[ranking.points[entry]]
+        for column in range(rows.shape[1]):
+            if member == starts[ranking.points[entry] + 1]:
+                entry += 1
+                member = starts[ranking.points[entry]]
+            distances[at[query], column], rows[at[query], column] = ranking.distances[entry], members[member]
+            member += 1

@@ -45,11 +45,14 @@ def insertion_sort(points: np.ndarray, distances: np.ndarray, size: int) -> None
 
 
 @step
+def _bits_of(distance: float) -> int:
+    return int(np.float64(distance).view(np.int64))
+
+
+@step
 def _digit(point: int, away: float, position: int) -> int:
     """Byte `position` of the sort key: 3 for the point, then 8 for the distance, whose bits rise as it does."""
-    return (
-        np.int64(point) >> 8 * position if position < 3 else np.float64(away).view(np.int64) >> 8 * position - 24
-    ) & 255
+    return (point >> 8 * position if position < 3 else _bits_of(away) >> 8 * position - 24) & 255
 
 
 @step
@@ -57,7 +60,7 @@ def radix_sort(points: np.ndarray, distances: np.ndarray, size: int, starts: np.
     """Both arrays need room for twice `size`. A byte that all keys share, as in a tie group, costs little."""
     source, target, varied = 0, size, 0
     for i in range(size):
-        varied |= np.float64(distances[i]).view(np.int64) ^ np.float64(distances[0]).view(np.int64)
+        varied |= _bits_of(distances[i]) ^ _bits_of(distances[0])
     for position in range(11):
         if position >= 3 and varied >> 8 * position - 24 & 255 == 0:
             continue

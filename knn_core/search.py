@@ -80,8 +80,8 @@ class Index:
             block = _new_block(coordinates.shape[1], lanes, capacity)
             done, outgrown = _search(self._tree, gauge, counts, plan, chunk, block, found)
             if done:
-                used = found.ends[done - 1]
-                yield chunk[:done], Ranking(*edges[:, :done], found.points[:used], found.distances[:used])
+                starts, ends = edges[:, :done]
+                yield chunk[:done], Ranking(starts, ends, found.points[: ends[-1]], found.distances[: ends[-1]])
             chunk, capacity = chunk[done:], min(4 * capacity, 2 * len(coordinates) + 3 * LEAF) if outgrown else capacity
 
     def _chunk_size(self, queries: int, k: int) -> int:
@@ -173,6 +173,8 @@ def _cut(points: np.ndarray, distances: np.ndarray, size: int, counts: np.ndarra
     """How many of the sorted points are no further than the k-th row."""
     end, rows = 0, 0.0
     while rows < k:
+        if end == size:
+            raise AssertionError("The shortlist lost a neighbour.")
         rows += counts[np.uint64(points[end])]
         end += 1
     radius = distances[end - 1]

@@ -4,13 +4,14 @@ Between a cell and a point, a key is the distance to the power p (under Chebyshe
 twice it). It is made of the gaps along the two axes and of the point's `rest`, which is the same for every cell.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from knn_core.fitted import Fitted
 from knn_core.jit import lean_kernel
 from knn_core.metrics import COSINE_ZERO, Ruler, distance
-from knn_core.models import Fitted
 from knn_core.parallel import map_chunks
 from knn_core.tree import aligned
 
@@ -47,15 +48,14 @@ def flatten(fitted: Fitted, xs: np.ndarray, ys: np.ndarray, axes: np.ndarray, th
 
 
 def _by_columns(fitted: Fitted, xs: np.ndarray, ys: np.ndarray, axes: np.ndarray, through: np.ndarray) -> Sheet | None:
-    space, coordinates = fitted.space, fitted.points.coordinates
+    space = fitted.space
     p, on_axis = space.ruler.p, axes[:, None] == space.kept
     if not space.keeps_columns or MAX_P < p < np.inf:
         return None
     ruler = space.ruler._replace(weights=space.ruler.weights * ~on_axis.any(axis=0))
-    points, origin, columns = _new_points(fitted), through[space.kept], on_axis.argmax(axis=1)
-    extents = map_chunks(
-        lambda part: _split_off(ruler, coordinates[part], origin, *columns, xs[0], ys[0], points[part]),
-        _parts(coordinates),
+    origin, (across, down) = through[space.kept], on_axis.argmax(axis=1)
+    points, extents = _new_points(
+        fitted, lambda rows, run: _split_off(ruler, rows, origin, across, down, xs[0], ys[0], run)
     )
     weights, categorical = space.weights[axes], space.categorical[axes]
     *spans, rest = np.max(extents, axis=0) + np.array([abs(xs[-1] - xs[0]), abs(ys[-1] - ys[0]), 0])
@@ -66,9 +66,9 @@ def _by_columns(fitted: Fitted, xs: np.ndarray, ys: np.ndarray, axes: np.ndarray
         return None
     if rest:
         points[:, REST] = (points[:, REST] / unit) ** power
-    x_weight, y_weight = (weights / unit).tolist()
+    (x_weight, y_weight), (x_coded, y_coded) = (weights / unit).tolist(), categorical.tolist()
     floor = 1e-290 ** min(power, 1)
-    return Sheet(points, xs, ys, 0 * ys, x_weight, y_weight, *categorical.tolist(), 0.0, p, power, unit, floor)
+    return Sheet(points, xs, ys, 0 * ys, x_weight, y_weight, x_coded, y_coded, 0.0, p, power, unit, floor)
 
 
 def _sheared(
@@ -108,27 +108,31 @@ def _on_sphere(fitted: Fitted, xs: np.ndarray, ys: np.ndarray, axes: np.ndarray,
     return Sheet(points, xs, ys, 0 * ys, 1.0, 1.0, False, False, height, 2.0, 1.0, 0.5, 5 * COSINE_ZERO)
 
 
-def _parts(coordinates: np.ndarray) -> list[slice]:
-    size = 1 + 100_000 // coordinates.shape[1]
-    return [slice(start, start + size) for start in range(0, len(coordinates), size)]
-
-
-def _new_points(fitted: Fitted) -> np.ndarray:
-    counts, labels, means, _ = fitted.points.ballots
+def _new_points(fitted: Fitted, place: Callable[[np.ndarray, np.ndarray], Any]) -> tuple[np.ndarray, list[Any]]:
+    """A sheet's points, and what `place(coordinates, points)` returned as it gave each run of them a position."""
+    coordinates, (counts, labels, means, _) = fitted.points.coordinates, fitted.points.ballots
     points = aligned(len(counts) * WIDTH, np.float64).reshape(-1, WIDTH)
 
-    def enter(part: slice) -> None:
-        points[part, COUNT], points[part, LABEL] = counts[part], labels[part]
-        points[part, MASS] = counts[part] if fitted.classes else counts[part] * means[part]
+    def enter(run: slice) -> Any:
+        _enter_votes(counts[run], labels[run], means[run], fitted.classes == 0, points[run])
+        return place(coordinates[run], points[run])
 
-    map_chunks(enter, _parts(points))
-    return points
+    size = 1 + 120_000 // (coordinates.shape[1] + WIDTH)  # so that a run stays in the cache
+    return points, map_chunks(enter, [slice(start, start + size) for start in range(0, len(counts), size)])
 
 
 def _project(fitted: Fitted, origin: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    coordinates, points, basis = fitted.points.coordinates, _new_points(fitted), np.ascontiguousarray(basis)
-    map_chunks(lambda part: _resolve(coordinates[part], origin, basis, points[part]), _parts(coordinates))
-    return points
+    basis = np.ascontiguousarray(basis)
+    return _new_points(fitted, lambda rows, points: _resolve(rows, origin, basis, points))[0]
+
+
+@lean_kernel
+def _enter_votes(
+    counts: np.ndarray, labels: np.ndarray, means: np.ndarray, regression: bool, points: np.ndarray
+) -> None:
+    for i in range(len(points)):
+        points[i, COUNT], points[i, LABEL] = counts[i], labels[i]
+        points[i, MASS] = counts[i] * means[i] if regression else counts[i]
 
 
 @lean_kernel

@@ -100,13 +100,17 @@ def _box_keys(rows: np.ndarray, offset: int, low: np.ndarray, high: np.ndarray, 
     for second in range(1 if plain else 2):  # a general power takes the largest gap first, and the rest relative to it
         for j in range(len(costs)):
             values = load(rows, offset + j * LEAF)
-            gaps = greater(low[j] - values, values - high[j])
-            # Below p = 1 there is no triangle inequality, so rounding is taken off each gap, not off the distance.
-            gaps = greater(gaps if plain or costs[j] > 0 else gaps - abs(values) * ROUNDING - UNDERFLOW, 0)
-            if second:
-                sums += power((where(gaps > 0, costs[j], 0) if costs[j] > 0 else gaps) / greater(keys, UNDERFLOW), p)
-            else:
+            gaps = greater(greater(low[j] - values, values - high[j]), 0)
+            if plain:
                 keys = _add_gaps(keys, gaps, costs[j], p)
+                continue
+            # Below p = 1 there is no triangle inequality, so rounding is taken off each gap, not off the distance.
+            gaps = where(gaps > 0, costs[j], 0) if costs[j] > 0 else gaps - abs(values) * ROUNDING
+            gaps = greater(gaps - UNDERFLOW, 0)
+            if second:
+                sums += power(gaps / greater(keys, UNDERFLOW * ROUNDING), p)
+            else:
+                keys = greater(keys, gaps)
     return keys if plain else keys * power(sums, 1 / p)
 
 

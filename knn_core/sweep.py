@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knn_core.checks import MAX_TARGET, numbers, whole_number
+from knn_core.checks import MAX_TARGET, numbers, one_per_row, read_ks, whole_number
 from knn_core.errors import InputError
-from knn_core.models import KNNClassifier, KNNModel, one_per_row, read_ks
+from knn_core.models import KNNClassifier, KNNModel
 from knn_core.parallel import portion
 from knn_core.points import row_hashes
 from knn_core.vote import ANSWER, TOLERANCE, Ranking
@@ -87,7 +87,10 @@ def _validation_scores(model: KNNModel, ks: np.ndarray, validation: Any, most: i
         return None
     truth = one_per_row(validation[1], len(queries))
     if isinstance(model, KNNClassifier):
-        truth = pd.Index(model.classes_).get_indexer(pd.Index(truth))  # an unseen label is -1, and never right
+        try:
+            truth = pd.Index(model.classes_).get_indexer(pd.Index(truth))  # an unseen label is -1, and never right
+        except TypeError as error:
+            raise InputError(f"The validation labels must be numbers or text ({error}).") from None
     truth = numbers(truth, "The validation y", 1, MAX_TARGET)
     rows = _sample(np.argsort(row_hashes(np.column_stack((queries, truth)))), most)
     truth, unit = truth[rows], max(_unit(truth), _unit(model.fitted.truth))

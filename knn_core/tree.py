@@ -87,7 +87,7 @@ def build_tree(sketch: np.ndarray, costs: np.ndarray) -> Tree:
 
 def aligned(size: int, dtype: type) -> np.ndarray:
     """An empty array that starts on a cache line, so that no load of lanes straddles two."""
-    spare = np.empty(size + 16, dtype)
+    spare: np.ndarray = np.empty(size + 16, dtype)
     return spare[-spare.ctypes.data % 64 // spare.itemsize :][:size]
 
 
@@ -188,7 +188,7 @@ def _select(keys: np.ndarray, start: int, end: int, rank: int) -> None:
             key = keys[i]
             keys[i], keys[smaller] = keys[smaller], key
             smaller += np.uint64(key < pivot)
-        at = np.int64(smaller)
+        at = int(np.int64(smaller))
         keys[end - 1], keys[at] = keys[at], pivot
         if at == rank:
             return

@@ -112,6 +112,7 @@ BAD_CALLS = {
     "no k": lambda: knn.sweep_k(fitted(), []),
     "a sweep past n": lambda: knn.sweep_k(fitted(), [4]),
     "validation without answers": lambda: knn.sweep_k(fitted(), [1], validation=X),
+    "unhashable validation labels": lambda: knn.sweep_k(fitted(), [1], validation=(X, [{}, {}, {}])),
     "one axis twice": lambda: knn.predict_grid(fitted(), [0], [0], axes=(1, 1)),
     "a blank on an axis": lambda: knn.predict_grid(fitted(), [np.nan], [0]),
     "a huge picture": lambda: knn.predict_grid(fitted(), np.zeros(10**5), np.zeros(10**5)),

@@ -31,7 +31,7 @@ def test_nothing_compiles_after_the_warm_up():
                 grid(model, xs, Q[:, 0], (1, 0), Q[0])
             knn.predict_curve(model, 0, 1, 1, Q[0])
     assert not recorder.buffer
-    engine = ["points", "space", "tree", "search", "vote", "models", "sheet", "tiles"]
+    engine = ["points", "space", "tree", "search", "vote", "neighbours", "sheet", "tiles"]
     members = [member for name in engine for member in vars(sys.modules[f"knn_core.{name}"]).values()]
     kernels = [member for member in members if isinstance(member, numba.core.dispatcher.Dispatcher)]
     entered = [each for each in kernels if not each.targetoptions.get("no_cpython_wrapper")]

@@ -140,6 +140,14 @@ def test_balanced_weights_give_a_rare_class_a_fair_say():
     close(model.predict_proba([[1.5]]), [[0.25, 0.75]])
 
 
+@pytest.mark.parametrize("p", [0.1, 1, 3])
+def test_a_category_that_costs_almost_nothing_beside_huge_numbers(p):
+    rng = np.random.default_rng(0)
+    X = rng.integers(-3, 4, (200, 3)) * [1e140, 1, 1]
+    case = Case(X, rng.normal(size=200), 60, "minkowski", p, categorical=np.array([False, True, True]))
+    close(case.model().kneighbors(X[:9])[0], [np.sort(case.distances(query))[:60] for query in X[:9]])
+
+
 def test_codes_that_single_precision_cannot_tell_apart():
     rng = np.random.default_rng(0)
     X = 2.0**40 + rng.integers(0, 9, (900, 4))

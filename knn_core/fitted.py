@@ -1,0 +1,39 @@
+"""All that a model learns, which is the rows themselves."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from knn_core.points import Points
+from knn_core.search import Index
+from knn_core.space import Space
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """It does not depend on k or on the weighting, so models that differ in those share it."""
+
+    X: np.ndarray
+    truth: np.ndarray  # each row's class index or value, as float64
+    classes: int  # 0 in regression
+    names: list[Any] | None  # of the columns, if X was a DataFrame
+    space: Space
+    points: Points
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.points, self.space.ruler)
+
+    @cached_property
+    def balance(self) -> np.ndarray:
+        """For each class, the mean size of a class over its own size."""
+        sizes = np.bincount(self.points.ballots.labels, self.points.ballots.counts)
+        return (sizes.mean() / sizes)[: self.classes]
+
+    @cached_property
+    def point_of_row(self) -> np.ndarray:
+        owners = np.empty(len(self.X), np.int64)
+        owners[self.points.rows] = np.arange(len(self.points.coordinates)).repeat(np.diff(self.points.starts))
+        return owners
