@@ -3,11 +3,14 @@
 import argparse
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 Search = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # queries to (distances, indices)
+
+SAMPLING = "A peer that needs over a second is timed on 1/4, 1/16 or 1/64 of the queries, and that time is scaled up."
 
 
 def timed(work: Callable[[], Any], budget: float = 0.5, most: int = 15) -> tuple[float, Any]:
@@ -22,15 +25,12 @@ def timed(work: Callable[[], Any], budget: float = 0.5, most: int = 15) -> tuple
 
 
 def peer_time(build: Callable[[], Any], answer: Callable[[Any, np.ndarray], Any], queries: np.ndarray) -> float:
-    """Seconds for a peer to build its index and answer all the queries.
-
-    A peer that would need over a second answers evenly spread runs of the queries, and that time is scaled up.
-    """
+    """Seconds for a peer to build its index and answer all the queries. A sample is evenly spread runs of them."""
     building, index = timed(build, budget=0.1)
     runs, share = np.array_split(queries, 256), 64
     while True:
         sample = np.concatenate(runs[share // 2 :: share])
-        answering = timed(lambda sample=sample: answer(index, sample), budget=0.3 if share == 1 else 0)[0]  # type: ignore[misc]
+        answering = timed(partial(answer, index, sample), budget=0.3 if share == 1 else 0)[0]
         if share == 1 or answering > 0.25:
             return building + answering * len(queries) / len(sample)
         share //= 4

@@ -61,6 +61,7 @@ def run(quick: bool) -> None:
     print_table("The k curve, k = 1 to 50", header, lines())
     print_summary(over_grid, "300x GridSearchCV, and no case under 100x")
     print_summary(over_search, "2x one search")
+    print(f"\nAbove {ALL_KS_UP_TO:,} rows, GridSearchCV tries every fifth k, and that time is scaled up.")
 
 
 if __name__ == "__main__":

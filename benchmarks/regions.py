@@ -12,7 +12,17 @@ from scipy.spatial import cKDTree
 from sklearn.neighbors import NearestNeighbors
 
 import knn_core as knn
-from benchmarks.common import Search, clustered, main, milliseconds, peer_time, print_summary, print_table, timed
+from benchmarks.common import (
+    SAMPLING,
+    Search,
+    clustered,
+    main,
+    milliseconds,
+    peer_time,
+    print_summary,
+    print_table,
+    timed,
+)
 
 SIDE, CLASSES, CHECKED_CELLS = 512, 3, 2_000
 POWERS = {"manhattan": 1, "chebyshev": np.inf, "minkowski": 3}
@@ -33,7 +43,7 @@ class Scene:
 
 
 def peers(scene: Scene, X: np.ndarray) -> dict[str, Callable[[], Search]]:
-    """How each peer builds its search. The trees get cosine and Mahalanobis as Euclidean, after a transformation."""
+    """How each peer builds its search."""
     k, p = scene.k, POWERS.get(scene.metric, 2)
 
     def embed(rows: np.ndarray) -> np.ndarray:
@@ -133,7 +143,10 @@ def run(quick: bool) -> None:
         *({"metric": metric} for metric in ("chebyshev", "minkowski", "cosine", "mahalanobis", "hamming")),
     ]
     shapes = [(500, 5)] if quick else [(500, 5), (50_000, 15)]
-    compare("Other pictures", [Scene(rows, k, **kind) for kind, (rows, k) in product(kinds, shapes)], "2x each")
+    others = [Scene(rows, k, **kind) for kind, (rows, k) in product(kinds, shapes)]
+    hardest = [] if quick else [Scene(100_000, 1, picture="surface"), Scene(100_000, 1, "cosine")]
+    compare("Other pictures", others + hardest, "2x each")
+    print(f"\n{SAMPLING} The trees get cosine and Mahalanobis as Euclidean, after a transformation.")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,17 @@ from sklearn.datasets import load_sample_image
 from sklearn.neighbors import NearestNeighbors
 
 import knn_core as knn
-from benchmarks.common import Search, clustered, main, milliseconds, peer_time, print_summary, print_table, timed
+from benchmarks.common import (
+    SAMPLING,
+    Search,
+    clustered,
+    main,
+    milliseconds,
+    peer_time,
+    print_summary,
+    print_table,
+    timed,
+)
 
 K, CHECKED_QUERIES = 10, 100
 
@@ -81,6 +91,7 @@ def run(quick: bool) -> None:
     header = ["data", "rows", "columns", "metric", "ours, ms", "scikit-learn", "cKDTree", "faiss flat", "ratio"]
     print_table(f"Neighbour search: 5,000 queries, k = {K}", header, lines())
     print_summary(ratios, "2x the fastest as a geometric mean, no case under 0.7x, and none behind scikit-learn")
+    print(f"\n{SAMPLING}")
 
 
 if __name__ == "__main__":

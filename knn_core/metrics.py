@@ -78,22 +78,25 @@ def gap(a: float, b: float, weight: float, categorical: bool) -> float:
     return weight * ((1.0 if a != b else 0.0) if categorical else abs(a - b))
 
 
-@partial(step, fastmath={"reassoc", "nsz", "nnan"})  # so that several columns are summed at once
+@partial(step, fastmath={"reassoc"})  # so that several columns are summed at once
 def distance(ruler: Ruler, a: np.ndarray, b: np.ndarray) -> float:
     """The float64 distance between two rows. It decides every search."""
     weights, categorical, p, cosine = ruler
-    total = squares = largest = 0.0
+    if p == 1 or p == 2:
+        total = 0.0
+        for j in range(len(a)):
+            size = gap(a[j], b[j], weights[j], categorical[j])
+            total += size if p == 1 else size * size
+        if cosine:
+            return 0.0 if total < 2 * COSINE_ZERO else 2.0 if total > 4 else total / 2
+        if p == 1:
+            return total
+        if 1e-280 < total < 1e280:
+            return np.sqrt(total)
+    largest = 0.0
     for j in range(len(a)):
         size = gap(a[j], b[j], weights[j], categorical[j])
-        total += size
-        squares += size * size
         largest = size if size > largest else largest
-    if cosine:
-        return 0.0 if squares < 2 * COSINE_ZERO else 2.0 if squares > 4 else squares / 2
-    if p == 2 and 1e-140 < largest < 1e140:
-        return np.sqrt(squares)
-    if p == 1:
-        return total
     if p == np.inf or largest == 0:
         return largest
     powers = 0.0  # of gaps relative to the largest, which can neither overflow nor all vanish

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knn_core.jit import lean_kernel, step
+from knn_core.lanes import prefetch
 from knn_core.metrics import COSINE_ZERO, Ruler, distance
 from knn_core.ordering import DIGITS, insertion_sort, place_by_keys, radix_sort
 from knn_core.parallel import CORES
@@ -32,6 +33,7 @@ from knn_core.vote import Ranking, is_within
 
 BLOCK_ENTRIES = 2_000_000  # the shortlists of one block hold no more than this, unless it is a single query
 CHUNK_ENTRIES = 100_000  # queries times k, in a chunk
+AHEAD = 4  # points, whose rows memory is asked for while this one is measured
 CHUNK_GAPS = 400_000_000  # about 20 ms of scanning
 
 
@@ -160,6 +162,8 @@ def _rank(block: Block, lane: int, gauge: Gauge, points: np.ndarray, distances: 
     size, query = block.counters[SIZE, lane], gauge.queries[block.counters[QUERY, lane]]
     nearly_sorted = place_by_keys(block.keys[lane], block.points[lane], size, points, distances)
     for i in range(size):
+        for j in range(0, len(query) if i + AHEAD < size else 0, 8):
+            prefetch(gauge.coordinates, points[i + AHEAD] * len(query) + j)
         distances[i] = distance(gauge.ruler, query, gauge.coordinates[np.uint64(points[i])])
     if nearly_sorted:
         insertion_sort(points, distances, size)

@@ -61,12 +61,13 @@ def is_plain(p: float) -> bool:
 
 
 @step
-def _add_gaps(keys: Any, gaps: Any, cost: float, p: float) -> Any:
-    if cost > 0:
-        gaps = where(abs(gaps) > 0, cost, 0)
-    if p == 2:
-        return keys + gaps * gaps
-    return keys + abs(gaps) if p == 1 else greater(keys, abs(gaps))
+def _mismatches(gaps: Any, cost: float) -> Any:
+    return where(abs(gaps) > 0, cost, 0)
+
+
+@step
+def _add_gaps(keys: Any, gaps: Any, p: float) -> Any:
+    return keys + gaps * gaps if p == 2 else keys + abs(gaps) if p == 1 else greater(keys, abs(gaps))
 
 
 @step
@@ -80,12 +81,21 @@ def _scan(leaves: np.ndarray, leaf: int, costs: np.ndarray, p: float, block: Blo
     d = lowest_bit(waiting & waiting - 1) % LEAF
     sketch = block.sketch
     to_a = to_b = to_c = to_d = fill(np.float32(0))
-    for j in range(len(costs)):
-        values, cost = load(leaves, (leaf * len(costs) + j) * LEAF), costs[j]
-        to_a = _add_gaps(to_a, values - sketch[j, a], cost, p)
-        to_b = _add_gaps(to_b, values - sketch[j, b], cost, p)
-        to_c = _add_gaps(to_c, values - sketch[j, c], cost, p)
-        to_d = _add_gaps(to_d, values - sketch[j, d], cost, p)
+    columns, categories = len(costs), False
+    for j in range(columns):  # numbers and categories have separate loops, or the sums would not fit in registers
+        if costs[j] > 0:
+            categories = True
+            continue
+        values = load(leaves, (leaf * columns + j) * LEAF)
+        to_a, to_b = _add_gaps(to_a, values - sketch[j, a], p), _add_gaps(to_b, values - sketch[j, b], p)
+        to_c, to_d = _add_gaps(to_c, values - sketch[j, c], p), _add_gaps(to_d, values - sketch[j, d], p)
+    for j in range(columns if categories else 0):
+        if costs[j] > 0:
+            values = load(leaves, (leaf * columns + j) * LEAF)
+            to_a = _add_gaps(to_a, _mismatches(values - sketch[j, a], costs[j]), p)
+            to_b = _add_gaps(to_b, _mismatches(values - sketch[j, b], costs[j]), p)
+            to_c = _add_gaps(to_c, _mismatches(values - sketch[j, c], costs[j]), p)
+            to_d = _add_gaps(to_d, _mismatches(values - sketch[j, d], costs[j]), p)
     store(block.state, SCANNED * LEAF, to_a)
     store(block.state, (SCANNED + 1) * LEAF, to_b)
     store(block.state, (SCANNED + 2) * LEAF, to_c)
@@ -101,16 +111,14 @@ def _box_keys(rows: np.ndarray, offset: int, low: np.ndarray, high: np.ndarray, 
         for j in range(len(costs)):
             values = load(rows, offset + j * LEAF)
             gaps = greater(greater(low[j] - values, values - high[j]), 0)
-            if plain:
-                keys = _add_gaps(keys, gaps, costs[j], p)
-                continue
-            # Below p = 1 there is no triangle inequality, so rounding is taken off each gap, not off the distance.
-            gaps = where(gaps > 0, costs[j], 0) if costs[j] > 0 else gaps - abs(values) * ROUNDING
-            gaps = greater(gaps - UNDERFLOW, 0)
+            if costs[j] > 0:
+                gaps = _mismatches(gaps, costs[j])
+            if not plain:  # below p = 1 there is no triangle inequality, so rounding comes off each gap instead
+                gaps = greater(gaps - abs(values) * (0 if costs[j] > 0 else ROUNDING) - UNDERFLOW, 0)
             if second:
                 sums += power(gaps / greater(keys, UNDERFLOW * ROUNDING), p)
             else:
-                keys = greater(keys, gaps)
+                keys = _add_gaps(keys, gaps, p)
     return keys if plain else keys * power(sums, 1 / p)
 
 
@@ -193,13 +201,18 @@ def walk(tree: Tree, block: Block, lanes: int, gauge: Gauge) -> bool:
             turn = 0
             while waiting:
                 lane = lowest_bit(waiting)
-                if is_plain(p):
-                    if turn % 4 == 0:
-                        _scan(leaves, leaf, costs, p, block, waiting)
-                else:
+                if not is_plain(p):
                     query = sketch[:, lane]
                     found = _box_keys(leaves, leaf * len(costs) * LEAF, query, query, costs, p)
                     store(state, (SCANNED + turn % 4) * LEAF, found)
+                elif turn % 4:
+                    pass  # the last scan served this query too
+                elif p == 2:  # with p as a constant, each norm gets a loop of its own
+                    _scan(leaves, leaf, costs, 2.0, block, waiting)
+                elif p == 1:
+                    _scan(leaves, leaf, costs, 1.0, block, waiting)
+                else:
+                    _scan(leaves, leaf, costs, np.inf, block, waiting)
                 line = SCANNED + turn % 4
                 waiting, turn = waiting & waiting - 1, turn + 1
                 hits = bits(load(state, line * LEAF) <= state[LIMIT, lane]) & real
