@@ -35,7 +35,9 @@ SHARES_WEIGHT = 2.0  # of the vote shares' squared error, beside each mistake's 
 NOVEL_WEIGHT = 0.2  # of the loss on rows that may not meet their copies
 
 # Among many rivals one wins by luck. These must win by so much, in units of 1 / sqrt(rows).
-PLAIN_HANDICAP, UNUSUAL_METRIC_HANDICAP = 0.5, 1.0
+PLAIN_HANDICAP, UNUSUAL_METRIC_HANDICAP = 0.5, 2.0
+# Where mistakes are few, learned weights can undo a couple by chance. Two unanimous mistakes cost this much.
+LUCKY_MISTAKES = 2 * (1 + 2 * SHARES_WEIGHT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +131,8 @@ def tune(
         verdicts = map_chunks(
             _judge(few, METRIC_QUERIES, KS[-1] if rare else 60, given, rare, seed).best_vote, candidates
         )
-        luck = 1 / np.sqrt(len(splits.representatives(few)))
-        best = min(verdicts, key=lambda verdict: verdict[0] * (1 + luck * _handicap(verdict[1])))[1]
+        distinct = len(splits.representatives(few))
+        best = min(verdicts, key=lambda verdict: _handicapped(*verdict, few, distinct))[1]
     with portion(0.85, 1):
         if len(few.y) < len(problem.y) or (best.k >= 50 and not rare):
             best = _judge(problem, K_QUERIES, max(4 * best.k, 30), given, rare, seed).best_vote(best)[1]
@@ -167,9 +169,11 @@ def _metrics(problem: Problem, start: Settings, given: Mapping[str, Any]) -> lis
     return [(name, start.p) for name in ("manhattan", *rivals)]
 
 
-def _handicap(settings: Settings) -> float:
-    unusual = settings.metric not in ("manhattan", "euclidean")
-    return unusual * UNUSUAL_METRIC_HANDICAP + (not settings.column_weights) * PLAIN_HANDICAP
+def _handicapped(loss: float, settings: Settings, problem: Problem, distinct: int) -> float:
+    """The loss, raised by as much as such settings could have gained through luck."""
+    unusual, weighted = settings.metric not in ("manhattan", "euclidean"), bool(settings.column_weights)
+    share = (unusual * UNUSUAL_METRIC_HANDICAP + (not weighted) * PLAIN_HANDICAP) / np.sqrt(distinct)
+    return loss * (1 + share) + problem.classify * (weighted + unusual) * LUCKY_MISTAKES / len(problem.y)
 
 
 def _variations(
