@@ -70,6 +70,7 @@ def cut(sheet: Sheet, picture: Picture, bench: Bench, tile: Tile, parts: Parts, 
     # Distance weights differ from cell to cell, so there a sure point helps to settle a part but stays listed.
     weighs = picture.by_distance and picture.shows == ANSWERS and not crowded
     hands_down = may_be_sure and places > 1 and not crowded and not picture.by_distance
+    tallies = picture.shows < VALUES or (picture.shows == VALUES and not crowded and not picture.by_distance)
     for label in range(len(bench.most)):
         store(parts.totals, label * PARTS, tile.totals[label])
         store(bench.most, label * PARTS, tile.totals[label])
@@ -93,7 +94,8 @@ def cut(sheet: Sheet, picture: Picture, bench: Bench, tile: Tile, parts: Parts, 
                 store(parts.totals, at, load(parts.totals, at) + where(sure, mass, 0))
             parts.verdicts[np.uint64(start + i)] = verdict
             open_rows += where(may_vote, points[batch[i], COUNT], 0)
-            store(bench.most, at, load(bench.most, at) + where(may_vote, mass, 0))
+            if tallies:
+                store(bench.most, at, load(bench.most, at) + where(may_vote, mass, 0))
     store(results, OPEN * PARTS, open_rows)
     store(parts.places, 0, places - sure_rows)
     store(parts.reach, 0, reach)
@@ -102,7 +104,7 @@ def cut(sheet: Sheet, picture: Picture, bench: Bench, tile: Tile, parts: Parts, 
     if picture.shows >= VALUES:
         store(results, WINNER * PARTS, 0)
         store(results, NUMBER * PARTS, load(bench.most, 0) / picture.k)
-        return bits(spare <= 0) if picture.shows == VALUES and not picture.by_distance else 0
+        return bits(spare <= 0) if tallies else 0
     if weighs:
         _bound_weights(sheet, bench, listed, inner, outer)
     else:

@@ -88,18 +88,20 @@ def vote_in_cells(sheet: Sheet, picture: Picture, bench: Bench, tile: Tile) -> i
 
     for label in range(len(totals)):
         store(totals, label * PARTS, base[label])
-    total, first = fill(picture.k - places), to_distance(nearest, sheet.power)
+    total, values, first = fill(picture.k - places), fill(base[0]), to_distance(nearest, sheet.power)
     for i in range(size):
         key, at = load(keys, i * PARTS), int(sheet.points[listed[i], LABEL]) * PARTS
         weight = where(is_below(key, radius, sheet.power), 1, where(is_within(key, radius, sheet.power), place, 0))
         if picture.by_distance:
             weight *= first / to_distance(key, sheet.power)
-        total += weight * counts[i]
-        store(totals, at, load(totals, at) + weight * sheet.points[listed[i], MASS])
+        if picture.shows == VALUES:
+            total, values = total + weight * counts[i], values + weight * sheet.points[listed[i], MASS]
+        else:
+            store(totals, at, load(totals, at) + weight * counts[i])
 
     if picture.shows >= VALUES:
         store(results, WINNER * PARTS, 0)
-        number = load(totals, 0) / total if picture.shows == VALUES else first * sheet.unit
+        number = values / total if picture.shows == VALUES else first * sheet.unit
         store(results, NUMBER * PARTS, number)
     else:
         for label in range(len(totals)):
