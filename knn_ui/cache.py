@@ -36,6 +36,7 @@ class Cache:
                 other = self._making.get((kind, key))
                 if other is None:
                     done = self._making[kind, key] = threading.Event()
+                    self._trim(shelf, ALWAYS_KEPT - 1)  # make room first, which lowers the peak
                     break
             while not other.wait(0.05):
                 report(0)  # a waiter can be abandoned too
@@ -51,9 +52,17 @@ class Cache:
     def _keep(self, shelf: OrderedDict[Hashable, tuple[Any, int]], key: Hashable, value: Any, size: int) -> None:
         with self._lock:
             shelf[key] = value, size
-            total = sum(cost for _, cost in shelf.values())
-            while total > SHELF_BYTES and len(shelf) > ALWAYS_KEPT:
-                total -= shelf.popitem(last=False)[1][1]
+            self._trim(shelf, ALWAYS_KEPT)
+
+    @staticmethod
+    def _trim(shelf: OrderedDict[Hashable, tuple[Any, int]], fewest: int) -> None:
+        total = sum(cost for _, cost in shelf.values())
+        while total > SHELF_BYTES and len(shelf) > fewest:
+            total -= shelf.popitem(last=False)[1][1]
+
+    def forget(self, kind: str) -> None:
+        with self._lock:
+            self._shelves[kind].clear()
 
 
 SHARED = Cache()  # built-in data only; an upload has a cache of its own, which goes when it does

@@ -76,12 +76,15 @@ def recipe_options(workspace: Workspace) -> None:
 
 def open_file(workspace: Workspace, name: str, content: bytes, **overrides: Any) -> None:
     """Open a table or a saved scene. If that fails, what was open stays open."""
+    if workspace.upload:
+        workspace.upload.cache.forget("model")  # these are quick to fit again, and big
     scene, upload = scene_files.read_file(name, content, **overrides)
-    earlier = workspace.upload if workspace.scene.recipe is None else None
-    if upload and earlier and earlier.content is content:
-        open_first(workspace, upload, [*carried_over(workspace.study), scene])
-    else:
-        open_first(workspace, upload, [scene])
+    scenes, study = [scene], workspace.study
+    if upload and upload.content:
+        scenes.append(scene.with_columns(list(upload.table.kinds)[-1], None, None))
+    if study.upload and study.upload.content is content:
+        scenes = carried_over(study) + scenes
+    open_first(workspace, upload, scenes)
 
 
 def carried_over(study: Study) -> list[Scene]:
@@ -95,11 +98,11 @@ def open_first(workspace: Workspace, upload: Upload | None, scenes: list[Scene])
     """Open the first of the scenes that works on this upload."""
     for scene in scenes:
         try:
-            return workspace.open(scene, upload)
+            workspace.open(scene, upload)
+            return
         except InputError as error:
-            if scene is scenes[-1]:
-                raise files.UnusableTableError(str(error), upload.table) if upload else error from None
-    return None
+            reason = str(error)
+    raise files.UnusableTableError(reason, upload.table) if upload else InputError(reason)
 
 
 def opener(workspace: Workspace) -> files.Opener:
@@ -121,6 +124,8 @@ def choose_columns(
     workspace: Workspace, target: str | None, task: str | None, features: tuple[str, ...] | None
 ) -> None:
     scene = workspace.scene.with_columns(target, task, features)
+    if target != workspace.study.problem.target:
+        scene = replace(scene, origin=replace(scene.origin, searched=False))
     Study(scene, workspace.upload).check()
     report(1)  # the last chance to be abandoned for a later choice
     workspace.scene = scene

@@ -77,7 +77,8 @@ def fit(workspace: Workspace) -> Fit:
     def make() -> Predictor:
         return adjusted(found, settings) if found else make_predictor(study.problem, settings)
 
-    predictor = found if found and found.settings == settings else cached(study, "predictor", key, "Fitting…", make)
+    # A predictor shares a shelf with Explore's models, which bounds how many big ones are kept.
+    predictor = found if found and found.settings == settings else cached(study, "model", key, "Fitting…", make)
     with progress("Scoring the model on rows that it has not seen…"):
         predictor.held_out  # noqa: B018  # worked out once, on first use
     return Fit(study, predictor, (study.problem_key, key))

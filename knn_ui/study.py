@@ -20,6 +20,9 @@ from knn_core.trials import MIN_ROWS, Scheme
 from knn_ui.cache import SHARED, Cache
 from knn_ui.scene import Scene
 
+ALL_K = 5_000  # with more training rows than this, k stops at CAPPED_K
+CAPPED_K = 500
+
 
 @dataclass(frozen=True, eq=False)
 class Upload:
@@ -117,7 +120,10 @@ class Study:
             needs = "columns that are all numbers" if metric.needs == "numbers" else "columns with few values"
             said.append(f"{metric.label} distance needs {needs}, so this is Euclidean. Choose another distance.")
             settings = replace(settings, metric="euclidean")
-        if settings.k > rows > 0:
+        if rows > ALL_K and settings.k > CAPPED_K:
+            said.append(f"With over {ALL_K:,} training rows, k stops at {CAPPED_K}. Lower k.")
+            settings = replace(settings, k=CAPPED_K)
+        elif settings.k > rows > 0:
             have = (
                 "is only 1 training row, so it alone votes"
                 if rows == 1

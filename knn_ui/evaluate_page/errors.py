@@ -31,7 +31,7 @@ def matrix(problem: Problem, scores: Scores) -> Html:
         tint = f"background:color-mix(in srgb,{paint} {0.08 + 0.4 * n / max(sizes[actual], 1):.0%},transparent)"
         return tag("td", f"{n:,}", style=tint) if n else tag("td.knn-blank", "0")
 
-    heads = [tag("span.knn-quiet", "actual ↓ predicted →"), *(why.outcome(problem, c) for c in classes)]
+    heads = [tag("small.knn-quiet", "predicted →", tag("br"), "actual ↓"), *(why.outcome(problem, c) for c in classes)]
     lines = (tag("tr", tag("td", why.outcome(problem, a)), (count(a, p) for p in classes)) for a in classes)
     some = (
         len(classes) < len(scores.classes) and f"The {len(classes)} most confused of {len(scores.classes):,} classes."

@@ -30,7 +30,7 @@ def show(workspace: Workspace, fit: Fit) -> None:
         blocks.write(blocks.note("good", f"No mistake among {scores.count:,} held-out rows."))
         return
     place = tables.place_in("mistakes", fit.key)
-    chosen = int(worst.index[0]) if place.selected is None else place.selected
+    chosen = next((index for index in worst.index if index == place.selected), worst.index[0])
 
     def line(index: int, number: int, size: float, cautions: str) -> Html:
         outcomes = (tag("td", why.outcome(problem, y[index], 5)) for y in (scores.truth, scores.answers))

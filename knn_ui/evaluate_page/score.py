@@ -11,7 +11,7 @@ from knn_ui.markup import Html, help_mark, join, tag
 from knn_ui.modelling import Fit
 from knn_ui.workspace import Workspace
 
-COLUMNS_SHOWN = 7
+COLUMNS_SHOWN, COLUMNS_LISTED = 7, 200
 SCORE_HELP = {
     "Accuracy": "The share of rows that get the right class.",
     "R²": "The share of the target's variation that the model explains: 1 is perfect, and 0 no better than the mean.",
@@ -49,6 +49,8 @@ def other_measures(scores: Scores) -> Html:
 
 
 def against_baseline(scores: Scores) -> Html:
+    if len(scores.classes) == 1:
+        return blocks.note("caution", "Every row is of one class, so that is every answer.")
     guess = "Always the commonest class" if scores.classes else "Always the mean"
     entries = (("This model", scores.score, "var(--knn-accent)"), (guess, scores.baseline, "var(--knn-faint)"))
     verdict = blocks.note("good" if scores.beats_baseline else "caution", scores.verdict)
@@ -68,8 +70,7 @@ def show(workspace: Workspace, fit: Fit) -> None:
         return
     scores = held_out.scores
     top = tag("div.knn-foot", headline(scores, honest(scores)), other_measures(scores))
-    alone = len(scores.classes) == 1 and blocks.note("caution", "Every row is of one class, so that is every answer.")
-    blocks.write(top, alone or against_baseline(scores), blocks.quiet(provenance(fit)))
+    blocks.write(top, against_baseline(scores), blocks.quiet(provenance(fit)))
     if scores.has_rare_classes:
         done = origin.automatic and origin.rare_classes
         with blocks.toolbar():
@@ -81,7 +82,7 @@ def show(workspace: Workspace, fit: Fit) -> None:
 def column_weights(fit: Fit) -> None:
     problem, settings = fit.predictor.problem, fit.predictor.settings
     say = column_say(problem, settings)
-    shown, rest = say.iloc[:COLUMNS_SHOWN], say.iloc[COLUMNS_SHOWN:]
+    shown, rest = say.iloc[:COLUMNS_SHOWN], say.iloc[COLUMNS_SHOWN:COLUMNS_LISTED]
     top, paint = say["share"].max() or 1.0, "var(--knn-accent)" if settings.column_weights else "var(--knn-grid)"
 
     def bars(rows: pd.DataFrame) -> Html:
@@ -90,7 +91,8 @@ def column_weights(fit: Fit) -> None:
             for name, _, share in rows.itertuples(index=False)
         )
 
-    more = len(rest) > 0 and tag("details", tag("summary", counted(len(rest), "more column")), bars(rest))
+    others = counted(len(rest), "more column") + f", of {len(say):,} in all" * (len(say) > COLUMNS_LISTED)
+    more = len(rest) > 0 and tag("details", tag("summary", others), bars(rest))
     if settings.column_weights:
         said = "Each column's share of the learned weights. They apply on every page."
     elif fit.predictor.tuned:

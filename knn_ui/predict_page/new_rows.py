@@ -8,7 +8,7 @@ import streamlit as st
 
 from knn_core import MissingColumnsError, read_table
 from knn_core.predictions import Predictions
-from knn_core.reading.wording import lines_text
+from knn_core.reading.wording import joined, lines_text
 from knn_core.table import Table
 from knn_ui import blocks, checks, files
 from knn_ui.cache import Cache
@@ -16,7 +16,7 @@ from knn_ui.markup import Html, join, tag
 from knn_ui.modelling import Fit
 from knn_ui.panel import panel
 from knn_ui.shell import progress
-from knn_ui.stage.widgets import Event, select
+from knn_ui.stage.widgets import Event, button, select
 from knn_ui.workspace import Workspace
 
 SLOT = "new_rows"
@@ -104,15 +104,16 @@ def map_column(rows: NewRows, event: Event) -> None:
 
 def ask_for_columns(rows: NewRows, error: MissingColumnsError) -> None:
     missing, spare = list(error.missing), list(error.available)
-    named = ", ".join(missing[:MAPPED_AT_ONCE]) + ", …" * (len(missing) > MAPPED_AT_ONCE)
-    lacks = f" lacks {blocks.counted(len(missing), 'column')} that the model needs: {named}."
-    advice = "Say where to find each" if spare else "Add each to the file"
+    lacks = f" lacks what the model needs: {joined(missing[:MAPPED_AT_ONCE], len(missing[MAPPED_AT_ONCE:]))}."
+    advice = "Say which column each is" if spare else "Add each column to the file"
+    named = [name for name in rows.training.kinds if name in (*rows.mapping, *missing[:MAPPED_AT_ONCE])]
     html = join(
         blocks.note("caution", tag("span", tag("b", rows.file.name), lacks)),
         blocks.quiet(f"{advice}, or stop using it on the Data page. Nothing is filled in for you."),
-        bool(spare) and mapping_fields(rows, [*rows.mapping, *missing[:MAPPED_AT_ONCE]], spare),
+        bool(spare) and mapping_fields(rows, named, spare),
+        tag("div", button("Forget this file", {"type": "forget"}, "close")),
     )
-    panel("mapping", html, map=partial(map_column, rows))
+    panel("mapping", html, map=partial(map_column, rows), forget=lambda _: st.session_state.pop(SLOT, None))
 
 
 def read_again(workspace: Workspace, rows: NewRows, event: Event) -> None:

@@ -40,7 +40,9 @@ def summary(fit: Fit, outcome: Predictions | None) -> None:
     else:
         low, mean, high = map(why.figure, (answers.min(), answers.mean(), answers.max()))
         spread = blocks.quiet(f"The predictions run from {low} to {high}, with a mean of {mean}.")
-    blocks.write(tag("p.knn-name", rows.file.name), figures, spread, trust.warning(fit))
+    blocks.write(
+        tag("p.knn-name", rows.file.name), figures, blocks.quiet(" ".join(outcome.notes)), spread, trust.warning(fit)
+    )
     name = files.stem(rows.file.name) + "_predictions"
     with blocks.toolbar():
         files.download("Download CSV", f"{name}.csv", outcome.frame, type="primary")
@@ -54,7 +56,7 @@ def summary(fit: Fit, outcome: Predictions | None) -> None:
 def snippet(fit: Fit, rows: new_rows.NewRows) -> None:
     """Code for the same predictions. Training data that is no file of the visitor's is offered as one."""
     upload, table = fit.study.upload, fit.predictor.problem.table
-    blocks.write(blocks.quiet("This makes the same predictions with knn_core, from the two files."))
+    st.caption("This makes the same predictions with `knn_core`, from the two files.")
     if upload and upload.content and upload.name != PASTED and not fit.study.scene.edits:
         name, overrides = upload.name, upload.overrides
     else:

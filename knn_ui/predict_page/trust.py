@@ -28,7 +28,7 @@ def score_facts(fit: Fit, outcome: Predictions) -> list[tuple[str, ...]]:
         scores = held_out.scores
         facts.append((scores.show(scores.score), f"expected {name}", f"{scores.verdict} {score.provenance(fit)}"))
     if own := outcome.scores:
-        facts.append((own.show(own.score), f"{name} on this file", " ".join(["It has the target.", *outcome.notes])))
+        facts.append((own.show(own.score), f"{name} on this file"))
     return facts
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -16,13 +15,11 @@ from knn_core.slices import Plane, Slice
 from knn_core.sweep import k_stops
 from knn_core.table_model import TableModel
 from knn_ui.scene import CONTROLS, Scene
-from knn_ui.study import Study
+from knn_ui.study import ALL_K, CAPPED_K, Study
 from knn_ui.workspace import Desk
 
 ALL_DRAWN = 4_000  # with more rows than this, a sample is drawn
 SAMPLE_DRAWN = 2_000
-ALL_K = 5_000  # with more training rows than this, k stops at CAPPED_K
-CAPPED_K = 500
 NEIGHBOURS_DRAWN = 200
 ASPECT_STEP = 1.04  # windows of nearly the same shape share one picture
 
@@ -105,10 +102,7 @@ class Shot:
 
     @cached_property
     def _usable(self) -> tuple[Settings, str]:
-        settings, said = self.study.usable(self.asked, len(self.study.split[0]), self.features)
-        if settings.k > self.largest_k == CAPPED_K:
-            return replace(settings, k=CAPPED_K), f"With over {ALL_K:,} training rows, k stops at {CAPPED_K}. Lower k."
-        return settings, said
+        return self.study.usable(self.asked, len(self.study.split[0]), self.features)
 
     @property
     def settings(self) -> Settings:

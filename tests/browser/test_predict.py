@@ -1,0 +1,85 @@
+import runpy
+
+import pandas as pd
+from analyst import card, cells, click, csv, download, fill, homes, passengers, see_on_explore, text, verdict
+
+import knn_core as knn
+from knn_ui import links
+
+TRAINING = b"Passenger list\n\n" + csv(passengers(300, 1), sep=";")
+
+
+def new_passengers():
+    """The columns in another order and case, without the target, and with a port that is new."""
+    frame = passengers(70, 2, first_id=301).drop(columns="Saved").iloc[:, ::-1].rename(columns=str.upper)
+    frame.loc[55, "PORT"] = "Riga"
+    return csv(frame)
+
+
+def run_snippet(visitor, folder, monkeypatch, files):
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    (folder / "snippet.py").write_text(text(visitor, "[data-testid=stCode] code"), encoding="utf-8")
+    monkeypatch.chdir(folder)
+    runpy.run_path("snippet.py")
+    return (folder / "predictions.csv").read_bytes()
+
+
+def test_two_uploads_a_target_and_a_download_give_the_tuned_predictions(visit, tmp_path, monkeypatch):
+    second = new_passengers()
+    expected = knn.fit_table(knn.read_table(TRAINING), "Saved").predict(knn.read_table(second))
+    visitor = visit("data").upload("list.csv", TRAINING).choose("Target", "Saved")
+    click(visitor, "Predict new rows", "link").upload("new.csv", second)
+    assert download(visitor, "Download CSV") == knn.to_csv(expected)
+    workbook = knn.read_table(download(visitor, "Download xlsx")).cells
+    assert workbook["prediction"].tolist() == expected["prediction"].tolist() and workbook["PASSENGERID"][0] == "0301"
+    assert f"{(expected['cautions'] != '').sum()}\nwith a caution" in card(visitor, "answer")
+    files = {"list.csv": TRAINING, "new.csv": second}
+    assert run_snippet(click(visitor, "Python"), tmp_path, monkeypatch, files) == knn.to_csv(expected)
+    visitor.page.keyboard.press("Escape")
+
+    click(visitor, "Later rows").page.get_by_role("button", name="56", exact=True).press("Enter")
+    here = verdict(visitor.settle())
+    assert here[0].split()[0] == expected["prediction"][55] and "unseen category in Port" in card(visitor, "why")
+    assert verdict(see_on_explore(visitor)) == here
+    assert "all 300 rows" in text(visitor, ".knn-notice")
+    assert "Row 56 " in visitor.open_page("Predict").answer
+
+
+def test_a_missing_column_is_mapped_and_a_file_with_the_target_is_scored(visit):
+    training, second = homes(120, 1), homes(40, 2).rename(columns={"area": "m2"})
+    outcome = knn.fit_table(training, "price").run(knn.read_table(csv(second)), {"area": "m2"})
+    visitor = visit("data").upload("homes.csv", csv(training)).open_page("Predict").upload("new.csv", csv(second))
+    assert "needs: area" in card(visitor, "answer")
+    assert visitor.page.get_by_role("button", name="Download CSV").count() == 0
+    fill(visitor, "Column for area", "m2")
+    assert download(visitor, "Download CSV") == knn.to_csv(outcome.frame)
+    assert f"{outcome.scores.score:.3f}" in card(visitor, "file_score")
+    assert f"{outcome.margin.coverage:.1%}" in card(visitor, "cautions")
+    visitor.upload("broken.csv", b"%PDF-1.7")
+    assert "is a PDF" in card(visitor, "failed_new_rows") and len(cells(visitor, "The answers")) == 40
+
+
+def test_a_typed_row_is_answered_and_remembered(visit):
+    visitor = visit("predict")
+    assert visitor.page.get_by_test_id("stFileUploaderDropzone").bounding_box()["y"] < 500
+    visitor.page.get_by_text("Type one row").click()
+    fill(fill(visitor.settle(), "weight (g)", "300"), "length (cm)", "fifty")
+    assert "cannot be read" in card(visitor, "answer")
+    here = verdict(fill(visitor, "length (cm)", "50"))
+    assert here[0].split()[0] == "banana"
+    assert verdict(see_on_explore(visitor)) == here
+    assert verdict(visitor.open_page("Predict")) == here
+
+
+def test_new_rows_for_built_in_data_stay_out_of_the_link(visit, tmp_path, monkeypatch):
+    second = csv(pd.DataFrame({"weight (g)": [612.375, 300], "length (cm)": [61, None]}))
+    visitor = visit("predict").upload("mine.csv", second)
+    assert "Plain KNN" in card(visitor, "model")
+    saved = download(visitor, "Download CSV")
+    files = {"training.csv": download(click(visitor, "Python"), "Download training.csv"), "mine.csv": second}
+    assert run_snippet(visitor, tmp_path, monkeypatch, files) == saved
+    visitor.page.keyboard.press("Escape")
+    assert "612.375" in see_on_explore(visitor).set("k", "7").answer
+    scene = links.unpack(visitor.page.evaluate("new URL(location).searchParams.get('scene')"))
+    assert scene.settings.k == 7 and scene.queries == ()
