@@ -132,7 +132,7 @@ def tune(
             _judge(few, METRIC_QUERIES, KS[-1] if rare else 60, given, rare, seed).best_vote, candidates
         )
         distinct = len(splits.representatives(few))
-        best = min(verdicts, key=lambda verdict: _handicapped(*verdict, few, distinct))[1]
+        best = min(verdicts, key=lambda verdict: _handicapped(verdict[0], verdict[1], few, distinct))[1]
     with portion(0.85, 1):
         if len(few.y) < len(problem.y) or (best.k >= 50 and not rare):
             best = _judge(problem, K_QUERIES, max(4 * best.k, 30), given, rare, seed).best_vote(best)[1]
