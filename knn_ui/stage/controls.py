@@ -34,6 +34,8 @@ def choices(shot: Shot, rival: bool) -> list[Html]:
         if not shot.shows(name):
             continue
         chosen, labels = getattr(settings, name), {key: record.label for key, record in records.items()}
+        if name == "weights" and not shot.problem.classify:
+            labels = {key: label for key, label in labels.items() if key == chosen or not WEIGHTINGS[key].classes_only}
         unsuited = set(METRICS) - set(shot.problem.metrics) if name == "metric" else set()
         labels |= {
             key: f"{labels[key]} (needs {METRICS[key].needs.replace('discrete', 'few values')})" for key in unsuited
