@@ -35,7 +35,7 @@ def lean_kernel(function: Callable[..., Any]) -> Any:
 
 def step(function: Callable[..., Any], **options: Any) -> Any:
     """A part of a kernel, which creates no arrays. Only kernels may call it; Python calls its `.py_func`."""
-    inner = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True} | options
+    inner: dict[str, Any] = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True} | options
     return _for_any_constant(njit(**inner)(function))
 
 
