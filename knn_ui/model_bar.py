@@ -1,5 +1,6 @@
 """The strip at the top of Evaluate and Predict: which model this is, and the ways to change it."""
 
+import math
 from typing import Any
 
 import streamlit as st
@@ -14,12 +15,13 @@ from knn_ui import blocks, datasets, modelling
 from knn_ui.markup import Html, tag
 from knn_ui.scene import CONTROLS
 from knn_ui.shell import progress
-from knn_ui.stage.controls import CHOICES, K_HELP
+from knn_ui.stage.controls import CHOICES, K_HELP, P_HELP
 from knn_ui.study import Study
 from knn_ui.workspace import Workspace
 
 FIND_HELP = "Searches k, the distance, the weighting and a weight for each column. The result applies on every page."
 PLAIN_HELP = "The opening settings, with the same say for every column."
+POWERS = (0.5, 1.0, 1.5, 2.0, 3.0, math.inf)
 
 
 def metric_name(settings: Settings) -> str:
@@ -62,10 +64,19 @@ def settings_form(workspace: Workspace, settings: Settings) -> None:
         return datasets.bound(f"setting_{name}", getattr(settings, name), change)
 
     st.number_input("k", 1, MAX_ROWS, help=K_HELP, **bound("k"))
+    problem = workspace.study.problem
+    weightings = [
+        name
+        for name, each in WEIGHTINGS.items()
+        if problem.classify or not each.classes_only or name == settings.weights
+    ]
+    offered = {"metric": problem.metrics, "weights": weightings, "scale": list(SCALINGS)}
     for name, (records, about) in CHOICES.items():
         labels = {key: record.label for key, record in records.items()}
-        offered = workspace.study.problem.metrics if name == "metric" else list(labels)
-        st.selectbox(CONTROLS[name], offered, format_func=labels.__getitem__, help=about, **bound(name))
+        st.selectbox(CONTROLS[name], offered[name], format_func=labels.__getitem__, help=about, **bound(name))
+        if name == "metric" and settings.metric == "minkowski":
+            powers = sorted({*POWERS, settings.p})
+            st.selectbox("p", powers, format_func="{:g}".format, help=P_HELP, **bound("p"))
 
 
 def show(workspace: Workspace) -> bool:

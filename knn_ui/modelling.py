@@ -7,7 +7,7 @@ from typing import TypeVar
 import streamlit as st
 
 from knn_core import Predictor, find_best, make_predictor
-from knn_core.adjusting import adjusted
+from knn_core.adjusting import Search
 from knn_core.settings import Settings
 from knn_ui.scene import Origin, Scene, opening_scene
 from knn_ui.shell import progress
@@ -46,13 +46,23 @@ def ask_for_search(workspace: Workspace, rare_classes: bool = False) -> None:
 
 def cached(study: Study, kind: str, key: Hashable, label: str, make: Callable[[], Value]) -> Value:
     """Something slow that follows from the study's problem, with a progress bar while it is made."""
+    size = study.problem.X.nbytes * (4 if kind == "model" else 1)
     with progress(label):
-        return study.cache.get(kind, (study.problem_key, key), make, lambda _: 4 * study.problem.X.nbytes)
+        return study.cache.get(kind, (study.problem_key, key), make, lambda _: size)
 
 
-def _search(study: Study) -> Predictor:
-    rare, scale = study.scene.origin.rare_classes and study.problem.classify, study.scene.origin.scale
-    return cached(study, "search", (rare, scale), SEARCHING, lambda: find_best(study.problem, rare, scale=scale))
+def _aim(study: Study) -> tuple[bool, str]:
+    return study.scene.origin.rare_classes and study.problem.classify, study.scene.origin.scale
+
+
+def _search(study: Study) -> Search:
+    rare_classes, scale = aim = _aim(study)
+
+    def make() -> Search:
+        best = find_best(study.problem, rare_classes, scale=scale)
+        return Search.behind(cached(study, "model", (best.settings, aim), SEARCHING, lambda: best))
+
+    return cached(study, "search", aim, SEARCHING, make)
 
 
 def _follow_search(workspace: Workspace, study: Study) -> None:
@@ -72,13 +82,9 @@ def fit(workspace: Workspace) -> Fit:
         _follow_search(workspace, study)
     settings, _ = study.usable(study.scene.settings, len(study.problem.y))
     found = _search(study) if origin.searched or settings.column_weights else None
-    key = (settings, found and (origin.rare_classes, origin.scale))
-
-    def make() -> Predictor:
-        return adjusted(found, settings) if found else make_predictor(study.problem, settings)
-
+    key, make = (settings, found and _aim(study)), found.predictor if found else make_predictor
     # A predictor shares a shelf with Explore's models, which bounds how many big ones are kept.
-    predictor = found if found and found.settings == settings else cached(study, "model", key, "Fitting…", make)
+    predictor = cached(study, "model", key, "Fitting…", lambda: make(study.problem, settings))
     with progress("Scoring the model on rows that it has not seen…"):
         predictor.held_out  # noqa: B018  # worked out once, on first use
     return Fit(study, predictor, (study.problem_key, key))

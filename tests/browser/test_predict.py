@@ -31,6 +31,7 @@ def test_two_uploads_a_target_and_a_download_give_the_tuned_predictions(visit, t
     visitor = visit("data").upload("list.csv", TRAINING).choose("Target", "Saved")
     click(visitor, "Predict new rows", "link").upload("new.csv", second)
     assert download(visitor, "Download CSV") == knn.to_csv(expected)
+    assert "UploadedFileManager" not in visitor.page.request.get(visitor.url + "_stcore/metrics").text()
     workbook = knn.read_table(download(visitor, "Download xlsx")).cells
     assert workbook["prediction"].tolist() == expected["prediction"].tolist() and workbook["PASSENGERID"][0] == "0301"
     assert f"{(expected['cautions'] != '').sum()}\nwith a caution" in card(visitor, "answer")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import knn_core as knn
-from knn_core.adjusting import adjusted
+from knn_core.adjusting import Search
 from knn_core.overview import NO_TARGET, left_out_lines, most_confused
 from knn_core.scores import Scores
 
@@ -16,7 +16,8 @@ def test_changing_tuned_settings_does_not_make_noise_look_learnable():
         frame = pd.DataFrame(random.normal(size=(80, 25))).add_prefix("x").assign(y=random.choice(["a", "b"], 80))
         found = knn.fit_table(frame, "y", metric="manhattan")
         changed = replace(found.settings, k=found.settings.k + 1)
-        predictor = adjusted(found, changed)
+        assert Search.behind(found).predictor(found.problem, found.settings).score == found.score
+        predictor = Search.behind(found).predictor(found.problem, changed)
         assert predictor.settings == changed and {each.k for each in predictor.trial_settings} == {changed.k}
         honest.append(predictor.score)
         flattered.append(knn.make_predictor(found.problem, changed).score)
