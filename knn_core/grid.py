@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knn_core.angles import WORTH_SORTING, paint_by_angle
 from knn_core.checks import numbers
 from knn_core.errors import InputError
 from knn_core.fitted import Fitted
@@ -79,7 +80,8 @@ def _paint(
         by_distance = model.by_distance and model.k > 1  # the rows that share one place are equally far
         with portion(0.05, 0.9):
             picture = Picture(shows, float(model.k), by_distance, model.class_factors, winners, values)
-            paint(sheet, picture, fitted.classes or 1)
+            painter = paint_by_angle if sheet.height == NO_HEIGHT and len(sheet.points) > WORTH_SORTING else paint
+            painter(sheet, picture, fitted.classes or 1)
         if sheet.height == NO_HEIGHT:  # the origin has no direction
             winners[np.ix_(sheet.ys == 0, sheet.xs == 0)] = UNSURE
     if winners.min() == UNSURE:

@@ -36,6 +36,7 @@ class Sheet(NamedTuple):
     power: float  # a key grows as the distance to this power
     unit: float  # the distance that has key 1
     floor: float  # smaller keys may be inexact, so cells that depend on them are left to the ordinary search
+    by_angle: bool = False  # xs and ys are the direction of every cell, in the order of their angles in `shifts`
 
 
 def flatten(fitted: Fitted, xs: np.ndarray, ys: np.ndarray, axes: np.ndarray, through: np.ndarray) -> Sheet | None:

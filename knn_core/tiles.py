@@ -13,7 +13,7 @@ from knn_core.lanes import SINGLES, first_bits, having, load, lowest_bit, pack
 from knn_core.parallel import map_chunks, portion
 from knn_core.sheet import Sheet
 from knn_core.tile_cut import Parts, cut, sample_size
-from knn_core.tile_keys import PARTS, frame
+from knn_core.tile_keys import PARTS, frame, frame_arcs
 from knn_core.tile_vote import ANSWERS, NUMBER, OPEN, OUT_OF_REACH, WINNER, Bench, Picture, Tile, vote_in_cells
 from knn_core.tree import aligned
 
@@ -55,8 +55,8 @@ def paint(sheet: Sheet, picture: Picture, classes: int) -> None:
     listed_in_first_part = np.ones(len(everything), np.uint32)
     tops = [
         Job(x, y, 0, everything[:n], listed_in_first_part, 0, np.inf, n)
-        for y in range(0, len(sheet.ys), TOP)
-        for x in range(0, len(sheet.xs), TOP)
+        for y in range(0, picture.winners.shape[0], TOP)
+        for x in range(0, picture.winners.shape[1], TOP)
     ]
 
     def finish(job: Job) -> None:
@@ -105,7 +105,10 @@ def _paint(sheet: Sheet, picture: Picture, job: Job, trail: Trail, bench: Bench,
     while True:
         x, y, side = tiles[level, X], tiles[level, Y], TOP >> 2 * level + 2
         tile = _list_points(job, trail, level, part)
-        frame(sheet, x, y, side, bench.box)
+        if sheet.by_angle:
+            frame_arcs(sheet, x, y, side, bench.box)
+        else:
+            frame(sheet, x, y, side, bench.box)
         if side > 1:
             parts = Parts(
                 trail.verdicts[level], trail.totals[level + 1], trail.places[level + 1], trail.reach[level + 1]

@@ -60,6 +60,16 @@ def test_grids_in_odd_units(metric, p, unit, offset):
         check_grids(replace(case, weights=weights).model(), xs, xs, (2, 0), X[0])
 
 
+@pytest.mark.parametrize("weights", knn.WEIGHTINGS)
+@pytest.mark.parametrize(("k", "side", "classes"), [(1, 300, 3), (12, 60, 3), (7, 3, 0), (40, 30, 0)])
+def test_cosine_grids_of_many_rows_in_two_columns(weights, k, side, classes):
+    rng = np.random.default_rng(k)
+    X = np.vstack((rng.normal(size=(7000, 2)), rng.integers(-3, 4, (200, 2))))
+    y = rng.integers(0, classes, len(X)) if classes else rng.normal(size=len(X))
+    xs = np.arange(side) - side // 3.0
+    check_grids(Case(X, y, k, "cosine", weights=weights, column_weights=np.array([1, 2])).model(), xs, -xs)
+
+
 def test_a_grid_of_a_thousand_classes():
     rng = np.random.default_rng(0)
     model = Case(rng.normal(size=(3000, 2)), np.arange(3000) % 1000, 5).model()
