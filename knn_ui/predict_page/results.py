@@ -57,6 +57,8 @@ def snippet(fit: Fit, rows: new_rows.NewRows) -> None:
     """Code for the same predictions. Training data that is no file of the visitor's is offered as one."""
     upload, table = fit.study.upload, fit.predictor.problem.table
     st.caption("This makes the same predictions with `knn_core`, from the two files.")
+    if not fit.predictor.problem.classify and set(fit.predictor.trial_settings) - {fit.predictor.settings}:
+        st.caption("It does not repeat the tuning, so the ends of its intervals can differ a little.")
     if upload and upload.content and upload.name != PASTED and not fit.study.scene.edits:
         name, overrides = upload.name, upload.overrides
     else:
