@@ -41,7 +41,8 @@ DRAG = """async () => {
         slider.value = stop;
         slider.dispatchEvent(new Event("input", { bubbles: true }));
         await new Promise(requestAnimationFrame);
-        shown.push(document.querySelector(".knn-answer").textContent + document.querySelector(".knn-stage image").href.baseVal);
+        const answer = document.querySelector(".knn-answer").textContent;
+        shown.push(answer + document.querySelector(".knn-stage image").href.baseVal);
     }
     const seconds = (performance.now() - start) / 1000;
     slider.dispatchEvent(new Event("change", { bubbles: true }));
@@ -150,7 +151,9 @@ def run(quick: bool) -> None:
     with sync_playwright() as playwright:
         browser = launch_chromium(playwright)
         ours, usual = (responses(browser, app, 3 if quick else 11) for app in (OURS, USUAL))
-        lines = [(name, f"{ours[name]:.0f}", f"{usual[name]:.0f}", f"{usual[name] / ours[name]:.1f}x") for name in ours]
+        lines: list[tuple[str, ...]] = [
+            (name, f"{ours[name]:.0f}", f"{usual[name]:.0f}", f"{usual[name] / ours[name]:.1f}x") for name in ours
+        ]
         starts = [
             statistics.median(first_picture(browser, app) for _ in range(1 if quick else 3)) for app in (OURS, USUAL)
         ]
@@ -159,9 +162,7 @@ def run(quick: bool) -> None:
         )
         print_table("On screen, 500 rows (median ms)", ("", "ours", "usual app", "ratio"), lines)
         rate, frames, requests = dragging(browser)
-        print(
-            f"\nDragging k, after 0.7 s over the slider: {rate:.0f} pictures a second, {requests} requests in {frames} frames."
-        )
+        print(f"\nDragging k: {rate:.0f} pictures a second, {requests} requests in {frames} frames.")
         with tempfile.TemporaryDirectory() as empty:
             cold = first_picture(browser, OURS, {"NUMBA_CACHE_DIR": empty})
         print(f"\nThe very first start, with no compiled kernels: {cold:.1f} s to the first picture.")

@@ -8,7 +8,7 @@ import numpy as np
 from knn_core.checks import whole_number
 from knn_core.models import KNNModel
 from knn_core.neighbours import list_rows
-from knn_core.plane import read_row
+from knn_core.pictures.plane import read_row
 from knn_core.space import Space
 from knn_core.vote import ANSWER, BY_LABEL, BY_NEAREST, PLACE, RADIUS, SHARE, TIE, is_below, is_within
 

@@ -1,12 +1,12 @@
 """All that a model learns, which is the rows themselves."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from knn_core.points import Points
+from knn_core.kernels.points import Points
+from knn_core.lazy import lazy
 from knn_core.search import Index
 from knn_core.space import Space
 
@@ -22,17 +22,17 @@ class Fitted:
     space: Space
     points: Points
 
-    @cached_property
+    @lazy
     def index(self) -> Index:
         return Index(self.points, self.space.ruler)
 
-    @cached_property
+    @lazy
     def balance(self) -> np.ndarray:
         """For each class, the mean size of a class over its own size."""
         sizes = np.bincount(self.points.ballots.labels, self.points.ballots.counts)
         return (sizes.mean() / sizes)[: self.classes]
 
-    @cached_property
+    @lazy
     def point_of_row(self) -> np.ndarray:
         owners = np.empty(len(self.X), np.int64)
         owners[self.points.rows] = np.arange(len(self.points.coordinates)).repeat(np.diff(self.points.starts))

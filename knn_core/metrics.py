@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from knn_core.jit import step
+from knn_core.kernels.jit import step
 
 COSINE_ZERO = 1e-12  # a cosine distance below this is rounding, and counts as 0
 

@@ -22,10 +22,10 @@ from knn_core.checks import (
 )
 from knn_core.errors import InputError
 from knn_core.fitted import Fitted
+from knn_core.kernels.points import collapse
 from knn_core.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from knn_core.metrics import METRICS
 from knn_core.neighbours import Neighbours, list_rows
-from knn_core.points import collapse
 from knn_core.space import fit_space
 from knn_core.vote import (
     ANSWER,

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from knn_core.jit import lean_kernel
+from knn_core.kernels.jit import lean_kernel
 from knn_core.parallel import map_chunks
 from knn_core.search import Index
 from knn_core.vote import Ranking

@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_core.jit import lean_kernel, step
-from knn_core.lanes import prefetch
-from knn_core.metrics import COSINE_ZERO, Ruler, distance
-from knn_core.ordering import DIGITS, insertion_sort, place_by_keys, radix_sort
-from knn_core.parallel import CORES
-from knn_core.points import Points, row_hashes
-from knn_core.shortlist import (
+from knn_core.kernels.jit import lean_kernel, step
+from knn_core.kernels.lanes import prefetch
+from knn_core.kernels.ordering import DIGITS, insertion_sort, place_by_keys, radix_sort
+from knn_core.kernels.points import Points, row_hashes
+from knn_core.kernels.shortlist import (
     DUE,
     HOME_END,
     HOME_START,
@@ -28,7 +26,9 @@ from knn_core.shortlist import (
     tighten,
     walk,
 )
-from knn_core.tree import FIRST, LEAF, LEAVES, Tree, aligned, build_tree, find_homes, fit_sketcher
+from knn_core.kernels.tree import FIRST, LEAF, LEAVES, Tree, aligned, build_tree, find_homes, fit_sketcher
+from knn_core.metrics import COSINE_ZERO, Ruler, distance
+from knn_core.parallel import CORES
 from knn_core.vote import Ranking, is_within
 
 BLOCK_ENTRIES = 2_000_000  # the shortlists of one block hold no more than this, unless it is a single query

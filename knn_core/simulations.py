@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from knn_core.datasets import Recipe
 from knn_core.datasets.chance import Chance
 from knn_core.datasets.sources import Curve
 from knn_core.errors import InputError
+from knn_core.lazy import lazy
 from knn_core.models import KNNRegressor
 from knn_core.parallel import map_chunks
 from knn_core.sweep import k_stops
@@ -37,17 +37,17 @@ class BiasVariance:
     noise: float
     test_error: np.ndarray  # (ks,)
 
-    @cached_property
+    @lazy
     def mean_fit(self) -> np.ndarray:
         """(ks, points)"""
         return self.fits.mean(axis=1)
 
-    @cached_property
+    @lazy
     def bias_squared(self) -> np.ndarray:
         """(ks,): how far the mean fit lies from the truth."""
         return ((self.mean_fit - self.truth) ** 2).mean(axis=1)
 
-    @cached_property
+    @lazy
     def variance(self) -> np.ndarray:
         """(ks,): how far single fits lie from the mean fit."""
         return self.fits.var(axis=1).mean(axis=1)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from knn_core.errors import InputError
-from knn_core.jit import lean_kernel
+from knn_core.kernels.jit import lean_kernel
+from knn_core.kernels.points import row_hashes
 from knn_core.metrics import Metric, Ruler
 from knn_core.parallel import map_chunks
-from knn_core.points import row_hashes
 from knn_core.scaling import is_constant
 
 RANK_CUTOFF = 1e-12  # a direction with less than this share of the largest variance has none

@@ -8,9 +8,9 @@ import pandas as pd
 
 from knn_core.checks import MAX_TARGET, numbers, one_per_row, read_ks, whole_number
 from knn_core.errors import InputError
+from knn_core.kernels.points import row_hashes
 from knn_core.models import KNNClassifier, KNNModel
 from knn_core.parallel import portion
-from knn_core.points import row_hashes
 from knn_core.vote import ANSWER, TOLERANCE, Ranking
 
 EVERY_K_UP_TO = 20

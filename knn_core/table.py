@@ -4,13 +4,14 @@ import hashlib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from knn_core.lazy import lazy
 
 KINDS = ("number", "category", "date", "text", "identifier")
 
@@ -89,12 +90,12 @@ class Table:
         """Everything that there is to say about the reading, doubts first."""
         return [doubt.text for doubt in self.doubts] + list(self.remarks)
 
-    @cached_property
+    @lazy
     def cells(self) -> pd.DataFrame:
         """The text of every cell as it stood in the file. An empty cell is ""."""
         return self.frame.astype("str").fillna("") if self.original is None else self.original
 
-    @cached_property
+    @lazy
     def digest(self) -> str:
         """A hash of every cell and of how it was read."""
         how = (self.kinds, self.has_header, self.options, self.settled, self.frame.shape, self.original is None)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knn_core.jit import lean_kernel, step
-from knn_core.points import Ballots
+from knn_core.kernels.jit import lean_kernel, step
+from knn_core.kernels.points import Ballots
 
 TOLERANCE = 1e-9  # distances, or totals, within this share of each other are equal
 CLEAR, BY_NEAREST, BY_LABEL = range(3)  # what decided a vote

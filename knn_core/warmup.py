@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from knn_core.explain import explain
-from knn_core.grid import predict_grid
-from knn_core.jit import was_missing_from_cache
+from knn_core.kernels.jit import was_missing_from_cache
+from knn_core.kernels.points import hash_rows
 from knn_core.models import KNNClassifier
 from knn_core.parallel import CORES
-from knn_core.points import hash_rows
+from knn_core.pictures.grid import predict_grid
 
 
 def warm_up() -> None:

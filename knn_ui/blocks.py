@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from knn_core.problem import Problem
+from knn_core.tables.problem import Problem
 from knn_ui import why
 from knn_ui.markup import Html, help_mark, icon, join, tag
 from knn_ui.palette import colour

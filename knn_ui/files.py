@@ -10,9 +10,9 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from knn_core import InputError, to_csv, to_xlsx
-from knn_core.export import MAX_XLSX_CELLS
 from knn_core.reading import DATE_ORDERS, DECIMALS, ENCODINGS, SEPARATORS
 from knn_core.table import Doubt, Options, Table
+from knn_core.tables.export import MAX_XLSX_CELLS
 from knn_ui import blocks, checks
 from knn_ui.markup import Html, help_mark, join, tag
 from knn_ui.panel import panel

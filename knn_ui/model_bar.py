@@ -8,8 +8,8 @@ import streamlit as st
 from knn_core.limits import MAX_ROWS
 from knn_core.metrics import METRICS
 from knn_core.scaling import SCALINGS
+from knn_core.scoring.trials import MIN_ROWS
 from knn_core.settings import Settings
-from knn_core.trials import MIN_ROWS
 from knn_core.vote import WEIGHTINGS
 from knn_ui import blocks, datasets, modelling
 from knn_ui.markup import Html, tag

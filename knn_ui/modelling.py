@@ -7,7 +7,7 @@ from typing import TypeVar
 import streamlit as st
 
 from knn_core import Predictor, find_best, make_predictor
-from knn_core.adjusting import Search
+from knn_core.scoring.adjusting import Search
 from knn_core.settings import Settings
 from knn_ui.scene import Origin, Scene, opening_scene
 from knn_ui.shell import progress

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from knn_core.editing import Cells, cells_of, merged
-from knn_core.table_model import TableModel
-from knn_core.trials import Scheme
+from knn_core.scoring.trials import Scheme
+from knn_core.tables.editing import Cells, cells_of, merged
+from knn_core.tables.table_model import TableModel
 from knn_ui import blocks, why
 from knn_ui.workspace import Workspace
 

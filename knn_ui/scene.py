@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 
 from knn_core.datasets import Recipe
-from knn_core.editing import Cells, Edit
 from knn_core.settings import Settings
+from knn_core.tables.editing import Cells, Edit
 
 LETTERS = ascii_uppercase
 

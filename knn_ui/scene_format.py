@@ -11,12 +11,12 @@ from typing import Any
 
 from knn_core import InputError
 from knn_core.datasets import Recipe
-from knn_core.editing import MAX_EDITS, Cells, Edit
 from knn_core.limits import MAX_COLUMNS, MAX_ROWS
 from knn_core.metrics import METRICS
 from knn_core.scaling import SCALINGS
+from knn_core.scoring.trials import Scheme
 from knn_core.settings import Settings
-from knn_core.trials import Scheme
+from knn_core.tables.editing import MAX_EDITS, Cells, Edit
 from knn_core.vote import WEIGHTINGS
 from knn_ui import checks
 from knn_ui.scene import CONTROLS, LETTERS, Query, Scene

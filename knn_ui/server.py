@@ -59,7 +59,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     # Starlette would spool any upload over 1 MB to a temporary file.
     MultiPartParser.spool_max_size = (st.get_option("server.maxUploadSize") + 1) * 1024 * 1024
     # Streamlit would ask a web service for this machine's address whenever another site tried to connect.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     # A thread back from a kernel waits this long for a busy one to hand over the GIL, many times in each answer.
     sys.setswitchinterval(0.001)
     threading.Thread(target=upkeep.warm_up, name="knn-warm-up", daemon=True).start()

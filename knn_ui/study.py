@@ -2,21 +2,21 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from knn_core import InputError, datasets
-from knn_core.editing import Cells, apply_edits, split_after_edits
-from knn_core.framing import typical_row
+from knn_core.lazy import lazy
 from knn_core.metrics import METRICS
-from knn_core.problem import Problem, make_problem, suggest_target
+from knn_core.pictures.framing import typical_row
+from knn_core.scoring.trials import MIN_ROWS, Scheme
 from knn_core.settings import Settings
-from knn_core.splits import folds, holdout
 from knn_core.table import Table
-from knn_core.table_model import TableModel, fit_model
-from knn_core.trials import MIN_ROWS, Scheme
+from knn_core.tables.editing import Cells, apply_edits, split_after_edits
+from knn_core.tables.problem import Problem, make_problem, suggest_target
+from knn_core.tables.splits import folds, holdout
+from knn_core.tables.table_model import TableModel, fit_model
 from knn_ui.cache import SHARED, Cache
 from knn_ui.scene import Scene
 
@@ -49,7 +49,7 @@ class Study:
     def name(self) -> str:
         return self.upload.name if self.upload else self.scene.recipe.dataset.label if self.scene.recipe else ""
 
-    @cached_property
+    @lazy
     def table(self) -> Table:
         """The dataset before any edits. `problem.table` has them."""
         if recipe := self.scene.recipe:
@@ -58,7 +58,7 @@ class Study:
             raise InputError("This scene's data is not here. Upload the file again.")
         return self.upload.table
 
-    @cached_property
+    @lazy
     def base(self) -> Problem:
         """The problem before any edits."""
         return self.cache.get("problem", self.base_key, self._make_base, lambda problem: 2 * problem.X.nbytes)
@@ -71,7 +71,7 @@ class Study:
         features = recipe.features if scene.features is None else scene.features
         return make_problem(self.table, dataset.target, scene.task or dataset.task, features, dataset.classes)
 
-    @cached_property
+    @lazy
     def _edited(self) -> tuple[Problem, np.ndarray]:
         if not self.scene.edits:
             return self.base, self.base.rows
@@ -89,7 +89,7 @@ class Study:
         """For each row of the problem, the number by which an Edit names it."""
         return self._edited[1]
 
-    @cached_property
+    @lazy
     def split(self) -> tuple[np.ndarray, np.ndarray]:
         """The training and the validation rows, as positions in the problem."""
         scene = self.scene

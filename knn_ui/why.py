@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knn_core.columns import UNSEEN, Column, label_text
-from knn_core.editing import Cells
 from knn_core.explain import Explanation
 from knn_core.metrics import METRICS
-from knn_core.problem import Problem
-from knn_core.slices import outcomes
-from knn_core.table_model import TableModel
+from knn_core.pictures.slices import outcomes
+from knn_core.tables.columns import UNSEEN, Column, label_text
+from knn_core.tables.editing import Cells
+from knn_core.tables.problem import Problem
+from knn_core.tables.table_model import TableModel
 from knn_ui.markup import Html, help_mark, join, tag
 from knn_ui.palette import class_mark, colour
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from knn_core import InputError
 from knn_core.datasets import Recipe
-from knn_core.editing import Edit
 from knn_core.parallel import report
+from knn_core.tables.editing import Edit
 from knn_ui import links
 from knn_ui.scene import Query, Scene, opening_scene
 from knn_ui.study import Study, Upload

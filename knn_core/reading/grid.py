@@ -2,7 +2,6 @@
 
 from array import array
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from knn_core.errors import InputError
+from knn_core.lazy import lazy
 from knn_core.limits import MAX_COLUMNS, MAX_ROWS
 from knn_core.parallel import map_chunks
 from knn_core.reading.cells import TEXT, Cells, Positions, as_numpy, filled, trimmed
@@ -41,7 +41,7 @@ class Grid:
         """Rows to look at one by one. Very many odd rows are no oddity but what the data is like: keep the last."""
         return positions if len(positions) * len(self.columns) <= 200_000 else positions[-20:]
 
-    @cached_property
+    @lazy
     def filled_counts(self) -> NDArray[np.int8]:
         """For each row 0, 1, or 2 for two or more filled cells. Most rows are decided by the first two columns."""
         counts = np.zeros(len(self), np.int8)

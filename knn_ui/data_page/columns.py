@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from knn_core.parallel import map_chunks
-from knn_core.profile import Profile, profile_column
 from knn_core.table import KINDS
+from knn_core.tables.profile import Profile, profile_column
 from knn_ui import checks, datasets, tables
 from knn_ui.data_page.source import file_of
 from knn_ui.markup import Html, help_mark, join, tag

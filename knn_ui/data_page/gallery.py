@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from knn_core.datasets import DATASETS, Recipe
-from knn_core.overview import unit_points
+from knn_core.tables.overview import unit_points
 from knn_ui import checks, palette
 from knn_ui.datasets import SLOT
 from knn_ui.markup import Html, icon, join, tag

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from knn_core.columns import label_text
-from knn_core.overview import left_out_lines
 from knn_core.table import Table
+from knn_core.tables.columns import label_text
+from knn_core.tables.overview import left_out_lines
 from knn_ui import blocks, tables
 from knn_ui.markup import Html, join, tag
 from knn_ui.panel import panel

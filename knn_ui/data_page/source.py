@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from knn_core import InputError
-from knn_core.screening import find_column
+from knn_core.tables.screening import find_column
 from knn_ui import blocks, datasets, files, shell
 from knn_ui.data_page import rows
 from knn_ui.datasets import SLOT

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from knn_core.overview import commonest
-from knn_core.problem import Problem
+from knn_core.tables.overview import commonest
+from knn_core.tables.problem import Problem
 from knn_ui import blocks, datasets, files, why
 from knn_ui.blocks import counted
 from knn_ui.markup import Html, tag

@@ -5,9 +5,9 @@ import math
 import plotly.graph_objects as go
 import streamlit as st
 
-from knn_core.overview import most_confused
-from knn_core.problem import Problem
-from knn_core.scores import Scores
+from knn_core.scoring.scores import Scores
+from knn_core.tables.overview import most_confused
+from knn_core.tables.problem import Problem
 from knn_ui import blocks, charts, tables, why
 from knn_ui.markup import Html, help_mark, join, plotly_text, tag
 from knn_ui.modelling import Fit

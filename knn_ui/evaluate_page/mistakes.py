@@ -8,7 +8,7 @@ from dataclasses import replace
 import streamlit as st
 
 from knn_core import Scheme
-from knn_core.overview import trial_of
+from knn_core.tables.overview import trial_of
 from knn_ui import blocks, row_view, tables, why
 from knn_ui.evaluate_page.rivals import enough_rows, evaluation
 from knn_ui.markup import Html, join, tag

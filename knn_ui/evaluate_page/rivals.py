@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from knn_core import METHODS, Scheme, evaluate, metric_map
-from knn_core.evaluation import Evaluation, KCurve, MetricMap
-from knn_core.trials import MIN_ROWS
+from knn_core.scoring.evaluation import Evaluation, KCurve, MetricMap
+from knn_core.scoring.trials import MIN_ROWS
 from knn_ui import blocks, charts, modelling
 from knn_ui.markup import tag
 from knn_ui.model_bar import metric_name

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from knn_core import column_say
-from knn_core.scores import Scores
+from knn_core.scoring.scores import Scores
 from knn_ui import blocks, modelling, why
 from knn_ui.blocks import counted
 from knn_ui.markup import Html, help_mark, join, tag

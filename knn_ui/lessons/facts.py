@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from knn_core import InputError, simulations
-from knn_core.columns import label_text
 from knn_core.datasets import Recipe
 from knn_core.explain import Explanation
 from knn_core.metrics import METRICS
-from knn_core.slices import outcomes
+from knn_core.pictures.slices import outcomes
+from knn_core.tables.columns import label_text
 from knn_ui import checks, why
 from knn_ui.cache import SHARED
 from knn_ui.stage import kchart

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from knn_core import InputError
 from knn_core.metrics import METRICS
 from knn_core.scaling import SCALINGS
-from knn_core.tuning import tune
+from knn_core.scoring.tuning import tune
 from knn_ui import workspace
 from knn_ui.cache import SHARED
 from knn_ui.lessons import blanks

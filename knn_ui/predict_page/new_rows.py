@@ -7,9 +7,9 @@ from typing import Any
 import streamlit as st
 
 from knn_core import MissingColumnsError, read_table
-from knn_core.predictions import Predictions
 from knn_core.reading.wording import joined, lines_text
 from knn_core.table import Table
+from knn_core.tables.predictions import Predictions
 from knn_ui import blocks, checks, files
 from knn_ui.cache import Cache
 from knn_ui.markup import Html, join, tag

@@ -4,10 +4,10 @@ import numpy as np
 import streamlit as st
 
 from knn_core import python_snippet
-from knn_core.columns import UNSEEN
-from knn_core.editing import Cells
-from knn_core.overview import commonest
-from knn_core.predictions import Predictions
+from knn_core.tables.columns import UNSEEN
+from knn_core.tables.editing import Cells
+from knn_core.tables.overview import commonest
+from knn_core.tables.predictions import Predictions
 from knn_ui import blocks, files, row_view, tables, why
 from knn_ui.data_page.source import PASTED
 from knn_ui.markup import Html, help_mark, join, tag

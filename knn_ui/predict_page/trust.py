@@ -2,9 +2,9 @@
 
 import math
 
-from knn_core.cautions import CAUTIONS, Answers
-from knn_core.held_out import COVERAGE, HeldOut, Margin
-from knn_core.predictions import Predictions
+from knn_core.scoring.held_out import COVERAGE, HeldOut, Margin
+from knn_core.tables.cautions import CAUTIONS, Answers
+from knn_core.tables.predictions import Predictions
 from knn_ui import blocks, tables, why
 from knn_ui.evaluate_page import score
 from knn_ui.markup import Html, help_mark, join, tag

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from knn_core import InputError
-from knn_core.columns import UNSEEN, Column
-from knn_core.predictions import answer_all
+from knn_core.tables.columns import UNSEEN, Column
+from knn_core.tables.predictions import answer_all
 from knn_ui import blocks, checks, row_view, why
 from knn_ui.markup import Html, join, tag
 from knn_ui.modelling import Fit

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from knn_core.columns import label_text
-from knn_core.editing import MAX_EDITABLE_ROWS
 from knn_core.metrics import METRICS
 from knn_core.scaling import SCALINGS
+from knn_core.tables.columns import label_text
+from knn_core.tables.editing import MAX_EDITABLE_ROWS
 from knn_core.vote import WEIGHTINGS
 from knn_ui.markup import Html, help_mark, join, tag
 from knn_ui.palette import class_mark

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from knn_core import InputError
-from knn_core.editing import cells_of, check_editable, merged, with_edits
+from knn_core.tables.editing import cells_of, check_editable, merged, with_edits
 from knn_ui import checks
 from knn_ui.scene import CONTROLS, LETTERS, Scene
 from knn_ui.scene_format import SETTINGS, with_values

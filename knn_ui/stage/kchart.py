@@ -6,9 +6,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from knn_core.columns import label_text
-from knn_core.slices import outcomes
+from knn_core.pictures.slices import outcomes
 from knn_core.sweep import Sweep, sweep_k
+from knn_core.tables.columns import label_text
 from knn_ui import palette
 from knn_ui.markup import Html, help_mark, join, tag
 from knn_ui.stage import images

@@ -3,10 +3,10 @@
 import numpy as np
 
 from knn_core import InputError
-from knn_core.columns import Column, label_text
 from knn_core.metrics import METRICS
+from knn_core.pictures.slices import disagreement_margin
 from knn_core.scaling import SCALINGS
-from knn_core.slices import disagreement_margin
+from knn_core.tables.columns import Column, label_text
 from knn_core.vote import WEIGHTINGS
 from knn_ui import links, palette, why
 from knn_ui.markup import Html, join, tag

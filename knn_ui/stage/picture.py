@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from knn_core.columns import Column, label_text
+from knn_core.tables.columns import Column, label_text
 from knn_ui import palette
 from knn_ui.markup import Html, join, plotly_text, tag
 from knn_ui.stage import images

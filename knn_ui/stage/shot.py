@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Hashable
-from functools import cached_property
 
 import numpy as np
 
 from knn_core import datasets
 from knn_core.explain import Explanation
-from knn_core.framing import Bounds, fitting_bounds, including, widened
-from knn_core.problem import Problem
+from knn_core.lazy import lazy
+from knn_core.pictures.framing import Bounds, fitting_bounds, including, widened
+from knn_core.pictures.slices import Plane, Slice
 from knn_core.settings import Settings
-from knn_core.slices import Plane, Slice
 from knn_core.sweep import k_stops
-from knn_core.table_model import TableModel
+from knn_core.tables.problem import Problem
+from knn_core.tables.table_model import TableModel
 from knn_ui.scene import CONTROLS, Scene
 from knn_ui.study import ALL_K, CAPPED_K, Study
 from knn_ui.workspace import Desk
@@ -32,7 +32,7 @@ class Shot:
     def of(self, scene: Scene) -> "Shot":
         return Shot(Study(scene, self.study.upload), self.desk)
 
-    @cached_property
+    @lazy
     def rival(self) -> "Shot | None":
         """The same data, view and query under the settings being compared."""
         return Shot(self.study, self.desk, self.scene.rival) if self.scene.rival else None
@@ -63,7 +63,7 @@ class Shot:
 
     # The model
 
-    @cached_property
+    @lazy
     def axes(self) -> tuple[str, ...]:
         problem, recipe = self.study.problem, self.scene.recipe
         if self.scene.axes and set(self.scene.axes) <= set(problem.features):
@@ -78,7 +78,7 @@ class Shot:
     def has_more_features(self) -> bool:
         return len(self.study.problem.features) > len(self.axes)
 
-    @cached_property
+    @lazy
     def features(self) -> tuple[str, ...] | None:
         """The features that the model is narrowed to, if it is."""
         return self.axes if self.scene.alone and self.has_more_features else None
@@ -87,7 +87,7 @@ class Shot:
     def sliced(self) -> bool:
         return self.has_more_features and not self.scene.alone
 
-    @cached_property
+    @lazy
     def problem(self) -> Problem:
         return self.study.narrowed(self.features)
 
@@ -96,11 +96,11 @@ class Shot:
         rows = len(self.study.split[0])
         return max(rows, 1) if rows <= ALL_K else CAPPED_K
 
-    @cached_property
+    @lazy
     def stops(self) -> list[int]:
         return [int(k) for k in k_stops(self.largest_k)]
 
-    @cached_property
+    @lazy
     def _usable(self) -> tuple[Settings, str]:
         return self.study.usable(self.asked, len(self.study.split[0]), self.features)
 
@@ -113,7 +113,7 @@ class Shot:
         """How the settings in use differ from those asked for."""
         return self._usable[1]
 
-    @cached_property
+    @lazy
     def model(self) -> TableModel:
         return self.study.model(self.settings, self.features)
 
@@ -131,31 +131,31 @@ class Shot:
         row = self.study.raw(cells)
         return row if self.features is None else row[[self.study.problem.features.index(name) for name in self.axes]]
 
-    @cached_property
+    @lazy
     def through(self) -> np.ndarray:
         """The raw row that the picture passes through: the selected query, or a typical row."""
         return self.raw(self.scene.query.cells if self.scene.query else ())
 
-    @cached_property
+    @lazy
     def explanation(self) -> Explanation:
         return self.model.explain(self.through, NEIGHBOURS_DRAWN)
 
     # The picture
 
-    @cached_property
+    @lazy
     def margin(self) -> dict[str, int]:
         """Pixels around the plot, for its ticks and titles."""
         up = self.problem.columns[self.problem.features.index(self.axes[1])].kind if len(self.axes) == 2 else "number"
         left = 8 if len(self.axes) == 1 and self.problem.classify else 54 if up == "number" else 100
         return {side: round(size * self.magnified) for side, size in {"l": left, "r": 6, "t": 4, "b": 42}.items()}
 
-    @cached_property
+    @lazy
     def aspect(self) -> float:
         (width, height), margin = self.desk.size, self.margin
         ratio = max(width - margin["l"] - margin["r"], 50) / max(height - margin["t"] - margin["b"], 50)
         return float(ASPECT_STEP ** round(math.log(min(max(ratio, 0.4), 4), ASPECT_STEP)))
 
-    @cached_property
+    @lazy
     def home(self) -> Bounds:
         """The view of all rows. It ignores edits, so that the picture holds still while someone draws."""
         study, recipe, scale = self.study, self.scene.recipe, self.scene.settings.scale
@@ -165,12 +165,12 @@ class Shot:
         key = (study.base_key, axes, scale, self.aspect)
         return study.cache.get("bounds", key, lambda: fitting_bounds(study.base, axes, scale, self.aspect))
 
-    @cached_property
+    @lazy
     def plane(self) -> Plane:
         axes = tuple(self.problem.features.index(name) for name in self.axes)
         return Plane(self.problem, axes, self.scene.view or including(self.home, self.through[list(axes)]))
 
-    @cached_property
+    @lazy
     def cells(self) -> tuple[int, int]:
         """The height and width of the regions, in cells."""
         width = (
@@ -178,7 +178,7 @@ class Shot:
         )
         return min(round(width / self.aspect), 768), width
 
-    @cached_property
+    @lazy
     def slice(self) -> Slice:
         return Slice(self.plane, self.model, self.through, self.cells)
 
@@ -188,7 +188,7 @@ class Shot:
         off_plane = np.delete(self.through, self.plane.axes).tobytes()
         return self.axes, self.plane.bounds, self.cells, off_plane
 
-    @cached_property
+    @lazy
     def drawn(self) -> tuple[np.ndarray, np.ndarray]:
         """The training and the validation rows that are drawn."""
         training, validation = self.study.split
@@ -204,7 +204,7 @@ class Shot:
         has_blanks = np.isnan(self.problem.X[rows][:, self.plane.axes]).any()
         return self.plane.place(self.model if has_blanks else None, rows)
 
-    @cached_property
+    @lazy
     def truth(self) -> datasets.Truth | None:
         """The pattern behind generated data, where this picture can show it."""
         recipe = self.scene.recipe

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knn_core.columns import label_text
-from knn_core.editing import Cells, Edit, cells_of, merged, sprayed, touched
+from knn_core.tables.columns import label_text
+from knn_core.tables.editing import Cells, Edit, cells_of, merged, sprayed, touched
 from knn_ui.stage.shot import Shot
 from knn_ui.workspace import Stroke
 

@@ -8,7 +8,7 @@ import pytest
 
 from knn_core import InputError
 from knn_core.datasets import DATASETS, Recipe, load
-from knn_core.problem import make_problem
+from knn_core.tables.problem import make_problem
 
 GENERATED = [name for name, dataset in DATASETS.items() if dataset.options]
 SHAPES = [name for name, dataset in DATASETS.items() if dataset.group == "shape"]

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from knn_core.datasets import Recipe, load
-from knn_core.problem import make_problem
 from knn_core.settings import Settings
-from knn_core.splits import holdout
-from knn_core.table_model import fit_model
+from knn_core.tables.problem import make_problem
+from knn_core.tables.splits import holdout
+from knn_core.tables.table_model import fit_model
 
 
 def problem_of(recipe):

@@ -12,7 +12,7 @@ from brute_force import MEASURES, random_case
 from numba.core import caching, event
 
 import knn_core as knn
-from knn_core import jit
+from knn_core.kernels import jit
 
 
 def test_nothing_compiles_after_the_warm_up():
@@ -53,12 +53,12 @@ def test_an_edit_to_an_imported_kernel_is_not_hidden_by_the_cache(tmp_path):
     (package / "__init__.py").touch()
     shutil.copy(Path(jit.__file__), package)
     (package / "outer.py").write_text(
-        "from knn_core.inner import size\nfrom knn_core.jit import kernel\n@kernel\ndef outer(): return size()"
+        "from knn_core.inner import size\nfrom knn_core.kernels.jit import kernel\n@kernel\ndef outer(): return size()"
     )
     script = "from knn_core.outer import outer; print(outer(), len(outer.stats.cache_hits))"
 
     def run(size):
-        (package / "inner.py").write_text(f"from knn_core.jit import step\n@step\ndef size(): return {size}")
+        (package / "inner.py").write_text(f"from knn_core.kernels.jit import step\n@step\ndef size(): return {size}")
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True).split()
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from knn_core.editing import Edit
+from knn_core.tables.editing import Edit
 from knn_ui.lessons import facts
 from knn_ui.lessons.blanks import BLANK
 from knn_ui.lessons.facts import FACTS

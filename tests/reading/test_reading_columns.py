@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from knn_core import read_table, table_from_frame
-from knn_core.profile import profile_table
+from knn_core.tables.profile import profile_table
 
 
 def table_of(cells, name="v", separator=";", **options):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from knn_core import InputError, read_table
-from knn_core.export import to_csv
-from knn_core.profile import profile_table
 from knn_core.reading import DATE_ORDERS, DECIMALS, SEPARATORS
 from knn_core.table import KINDS
+from knn_core.tables.export import to_csv
+from knn_core.tables.profile import profile_table
 
 PIECES = [
     *[",", ";", "\t", "|", " ", "  ", "\n", "\r\n", "\r", '"', "'", "\0", "\x1f", "\ufeff", "#", "=", "-", "(", ")"],

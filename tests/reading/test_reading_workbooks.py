@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from knn_core import InputError, read_table
-from knn_core.export import to_csv, to_xlsx
+from knn_core.tables.export import to_csv, to_xlsx
 
 
 def workbook(formats=(), **sheets):

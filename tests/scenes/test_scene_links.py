@@ -8,8 +8,8 @@ import pytest
 
 from knn_core import InputError
 from knn_core.datasets import Recipe
-from knn_core.editing import Edit
 from knn_core.settings import Settings
+from knn_core.tables.editing import Edit
 from knn_ui import links, scene_files
 from knn_ui.datasets import open_file
 from knn_ui.scene import Scene, opening_scene

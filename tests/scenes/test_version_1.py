@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from knn_core.datasets import Recipe
-from knn_core.editing import Edit
 from knn_core.settings import Settings
+from knn_core.tables.editing import Edit
 from knn_ui import links, scene_files
 from knn_ui.scene import Origin, Query, Scene
 from knn_ui.stage.events import shot_of

@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import knn_core as knn
-from knn_core.scores import Scores
-from knn_core.trials import MAX_QUERIES
+from knn_core.scoring.scores import Scores
+from knn_core.scoring.trials import MAX_QUERIES
 
 SETTINGS = knn.Settings(k=7, weights="distance")
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 import knn_core as knn
-from knn_core.adjusting import Search
-from knn_core.overview import NO_TARGET, left_out_lines, most_confused
-from knn_core.scores import Scores
+from knn_core.scoring.adjusting import Search
+from knn_core.scoring.scores import Scores
+from knn_core.tables.overview import NO_TARGET, left_out_lines, most_confused
 
 
 def test_changing_tuned_settings_does_not_make_noise_look_learnable():

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import knn_core as knn
-from knn_core import screening, splits
-from knn_core.columns import Column
-from knn_core.table_model import fit_model
+from knn_core.tables import screening, splits
+from knn_core.tables.columns import Column
+from knn_core.tables.table_model import fit_model
 
 
 def problem_of(columns, target="y", **choices):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import knn_core as knn
-from knn_core import column_weights
 from knn_core.parallel import watching
+from knn_core.scoring import column_weights
 
 
 def buried_signal(rows, seed=0, junk=6):

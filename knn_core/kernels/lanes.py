@@ -1,0 +1,203 @@
+"""Arithmetic on many numbers at once, for kernels.
+
+A `Lanes` value holds 64 numbers of 32 bits, or 16 of 64 bits. The usual operators work lane by lane, and a plain number
+beside them stands for every lane. LLVM maps them to whatever vector registers the processor has.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from knn_core.kernels.jit import step
+
+SINGLES, DOUBLES = 64, 16
+
+
+class Lanes(types.Type):
+    def __init__(self, number: Any, mask: bool = False) -> None:
+        self.number, self.mask = number, mask
+        self.width = SINGLES if number.bitwidth == 32 else DOUBLES
+        super().__init__(f"Lanes({number}, {mask})")
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        element = ir.IntType(1) if lanes.mask else manager.lookup(lanes.number).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
+
+
+def _define(result: Callable[..., Any], emit: Callable[..., Any], arity: int, *names: Any) -> Any:
+    """Teach numba a function or operator: the type of its `result`, and how to `emit` its instructions."""
+
+    def function(*_: Any) -> None:
+        raise TypeError("Lanes exist only inside kernels.")
+
+    typers: list[Any] = [
+        lambda a: result(a),
+        lambda a, b: result(a, b),
+        lambda a, b, c: result(a, b, c),
+        lambda a, b, c, d: result(a, b, c, d),
+    ]
+    for name in names or [function]:
+        type_callable(name)(lambda _: typers[arity - 1])
+        for lanes_at in range(arity) if names else [None]:
+            lower_builtin(name, *(Lanes if i == lanes_at else types.Any for i in range(arity)))(emit)
+        if names and arity == 2:
+            lower_builtin(name, Lanes, Lanes)(emit)
+    return function
+
+
+def _lanewise(emit: Callable[..., Any], arity: int, *names: Any, gives: Any = None) -> Any:
+    """A function of lanes. It gives lanes of numbers, unless `gives` maps their type to another."""
+
+    def numbers(kinds: Any) -> Lanes | None:
+        return next((Lanes(kind.number) for kind in kinds if isinstance(kind, Lanes)), None)
+
+    def result(*kinds: Any) -> Any:
+        return (lanes := numbers(kinds)) and (gives(lanes) if gives else lanes)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes, given = numbers(signature.args), zip(values, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, value, kind, lanes) for value, kind in given))
+
+    return _define(result, lower, arity, *names)
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Any) -> Any:
+    if isinstance(kind, Lanes):
+        return value
+    vector, index = context.get_value_type(lanes), ir.IntType(32)
+    first = builder.insert_element(vector(ir.Undefined), context.cast(builder, value, kind, lanes.number), index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, lanes.width)(None))
+
+
+def _intrinsic(builder: Any, name: str, *values: Any, gives: Any = None, flags: Any = ()) -> Any:
+    kind = values[0].type
+    suffix = f"v{kind.count}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else kind.intrinsic_name
+    signature = ir.FunctionType(gives or kind, [value.type for value in values])
+    return builder.call(
+        get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values, fastmath=flags
+    )
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = signature.args[0]
+    offset = context.cast(builder, values[1], signature.args[1], types.intp)
+    start = builder.gep(context.make_array(array)(context, builder, values[0]).data, [offset])
+    return builder.bitcast(start, context.get_value_type(Lanes(array.dtype)).as_pointer())
+
+
+def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes = _spread(context, builder, values[2], signature.args[2], Lanes(signature.args[0].dtype))
+    builder.store(lanes, _address(context, builder, signature, values), align=4)
+    return context.get_dummy_value()
+
+
+def _pack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes, chosen = values[2:]
+    mask = builder.bitcast(chosen, ir.VectorType(ir.IntType(1), SINGLES))
+    start = builder.bitcast(_address(context, builder, signature, values), lanes.type.element.as_pointer())
+    _intrinsic(builder, "masked.compressstore", lanes, start, mask, gives=ir.VoidType())
+    return builder.ctpop(chosen)
+
+
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    address = builder.bitcast(_address(context, builder, signature, values), ir.IntType(8).as_pointer())
+    arguments = [address, *map(ir.IntType(32), (0, 3, 1))]  # to read, into the nearest cache, as data
+    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+    return context.get_dummy_value()
+
+
+def _having(builder: Any, flags: Any, flag: Any) -> Any:
+    return _bits(builder, builder.icmp_unsigned("!=", builder.and_(flags, flag), flags.type(None)))
+
+
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
+
+
+def _power(builder: Any, base: Any, exponent: Any) -> Any:
+    """base ** exponent as 2 ** (exponent * log2(base)), by two series. Its relative error is about 1e-13 in float64
+    and 1e-5 in float32. A base or result too small for the type gives 0."""
+    vector, double = base.type, base.type.count == DOUBLES
+    size, fraction, bias, terms = (64, 52, 1023, 9) if double else (32, 23, 127, 3)
+    whole = ir.VectorType(ir.IntType(size), vector.count)
+
+    def polynomial(x: Any, coefficients: list[float]) -> Any:
+        total = vector(coefficients[-1])
+        for coefficient in coefficients[-2::-1]:
+            total = builder.fadd(builder.fmul(total, x, flags=_FUSE), vector(coefficient), flags=_FUSE)
+        return total
+
+    # base = 2 ** octave * m, with m between √½ and √2; log(m) = 2 atanh((m - 1) / (m + 1))
+    raw = builder.bitcast(base, whole)
+    octave = builder.ashr(builder.sub(raw, builder.bitcast(vector(math.sqrt(0.5)), whole)), whole(fraction))
+    m = builder.bitcast(builder.sub(raw, builder.shl(octave, whole(fraction))), vector)
+    z = builder.fdiv(builder.fsub(m, vector(1.0)), builder.fadd(m, vector(1.0)))
+    series = polynomial(builder.fmul(z, z), [2 / math.log(2) / (2 * i + 1) for i in range(terms)])
+    log = builder.fmul(exponent, builder.fadd(builder.sitofp(octave, vector), builder.fmul(z, series)))
+    rounded = _intrinsic(builder, "rint", log)
+    rest = polynomial(builder.fsub(log, rounded), [math.log(2) ** i / math.factorial(i) for i in range(terms + 4)])
+    scale = builder.shl(builder.add(builder.fptosi(rounded, whole), whole(bias)), whole(fraction))
+    result = builder.fmul(rest, builder.bitcast(scale, vector))
+    result = builder.select(builder.fcmp_ordered("<", log, vector(float(bias))), result, vector(math.inf))
+    result = builder.select(builder.fcmp_ordered(">", log, vector(2.0 - bias)), result, vector(0.0))
+    return builder.select(builder.fcmp_ordered(">", base, vector(2.0 ** (1 - bias))), result, vector(0.0))
+
+
+def _mask(lanes: Lanes) -> Lanes:
+    return Lanes(lanes.number, mask=True)
+
+
+def _reduction(name: str) -> Any:
+    def emit(builder: Any, a: Any) -> Any:
+        return _intrinsic(builder, f"vector.reduce.{name}", a, gives=a.type.element, flags=("nnan", "nsz"))
+
+    return _lanewise(emit, 1, gives=lambda lanes: lanes.number)
+
+
+_FUSE = ("contract",)  # a * b + c may be one instruction
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _both = getattr(operator, _name), getattr(operator, "i" + _name)
+    _lanewise(lambda builder, a, b, name=_instruction: getattr(builder, name)(a, b, flags=_FUSE), 2, *_both)
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+    _lanewise(
+        lambda builder, a, b, sign=_sign: builder.fcmp_ordered(sign, a, b), 2, getattr(operator, _name), gives=_mask
+    )
+_lanewise(lambda builder, a: _intrinsic(builder, "fabs", a), 1, abs)
+
+# load(array, offset) and store(array, offset, lanes) count in numbers from the start of a C-ordered array, unchecked.
+load = _define(lambda array, _: Lanes(array.dtype), lambda *call: call[1].load(_address(*call), align=4), 2)
+store = _define(lambda *_: types.none, _store, 3)
+prefetch = _define(lambda *_: types.none, _prefetch, 2)  # asks memory for a number that will be needed soon
+# pack(array, offset, lanes, bits) stores those of 64 lanes that have a bit, side by side, and gives their number.
+pack = _define(lambda *_: types.int64, _pack, 4)
+# fill(number) has that number in every lane.
+fill = _define(Lanes, lambda c, builder, sig, values: _spread(c, builder, values[0], sig.args[0], sig.return_type), 1)
+
+where = _lanewise(lambda builder, mask, a, b: builder.select(mask, a, b), 3)
+lesser = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b), 2)
+greater = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b), 2)
+root = _lanewise(lambda builder, a: _intrinsic(builder, "sqrt", a), 1)
+power = _lanewise(_power, 2)
+smallest, largest = _reduction("fmin"), _reduction("fmax")
+
+# bits(comparison) is an integer with bit i set where lane i is true; having(flags, flag) where it has the flag.
+bits = _lanewise(_bits, 1, gives=lambda _: types.int64)
+having = _lanewise(_having, 2, gives=lambda _: types.int64)
+count_bits = _define(lambda _: types.int64, lambda _, builder, __, values: builder.ctpop(values[0]), 1)
+lowest_bit = _define(lambda _: types.int64, lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0)), 1)
+
+
+@step
+def first_bits(count: int) -> int:
+    """A bit for each of the first `count` lanes."""
+    return -1 if count >= SINGLES else (1 << count) - 1

@@ -1,0 +1,79 @@
+"""Collapsing training rows to points, in an order that does not depend on the order of the rows.
+
+A point stands for all rows with the same coordinates and the same class. Regression has a single class, and a
+point there keeps the mean of its rows' values.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_core.kernels.jit import lean_kernel
+
+
+class Ballots(NamedTuple):
+    """What each point brings to a vote."""
+
+    counts: np.ndarray  # rows, as float64
+    labels: np.ndarray  # class index; 0 in regression
+    values: np.ndarray  # mean value; 0 in classification
+    scatter: np.ndarray  # sum of squared deviations from that mean
+
+
+@dataclass(frozen=True)
+class Points:
+    coordinates: np.ndarray  # (points, columns)
+    ballots: Ballots
+    rows: np.ndarray  # every training row's index, point by point
+    starts: np.ndarray  # point i owns rows[starts[i]:starts[i + 1]]
+
+
+@lean_kernel
+def hash_rows(bits: np.ndarray, hashes: np.ndarray) -> None:
+    for i in range(len(bits)):
+        mixed = hashes[i]
+        for j in range(bits.shape[1]):
+            word = bits[i, j] if bits[i, j] << np.uint64(1) else np.uint64(0)  # -0.0 is 0.0
+            word = (word ^ word >> np.uint64(32)) + np.uint64(j + 1) * np.uint64(0xA0761D6478BD642F)
+            word = (word ^ word >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
+            word = (word ^ word >> np.uint64(29)) * np.uint64(0xD6E8FEB86659FD93)
+            mixed += word ^ word >> np.uint64(32)
+        hashes[i] = mixed * np.uint64(0x9E3779B97F4A7C15)
+
+
+def row_hashes(X: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
+    """A 64-bit hash of each row's content. Sorting by it shuffles the rows and brings copies together."""
+    hashes = np.ones(len(X), np.uint64) if labels is None else (labels + 1).view(np.uint64)
+    hash_rows(X.view(np.uint64), hashes)
+    return hashes
+
+
+def sort_hashes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order of the hashes by their leading bits, and those bits in that order.
+
+    Each row's index takes the place of the other bits, as sorting numbers is much quicker than `argsort`.
+    """
+    spare = len(hashes).bit_length()
+    keys = hashes >> spare << spare
+    keys |= np.arange(len(hashes), dtype=np.uint64)
+    keys.sort()
+    return (keys & (1 << spare) - 1).view(np.int64), keys >> spare
+
+
+def collapse(coordinates: np.ndarray, labels: np.ndarray, values: np.ndarray) -> Points:
+    n = len(coordinates)
+    hashes = row_hashes(coordinates, labels)
+    rows, leading = sort_hashes(hashes)
+    if (leading[1:] != leading[:-1]).all():
+        ballots = Ballots(np.ones(n), labels.take(rows), values.take(rows), np.zeros(n))
+        return Points(coordinates.take(rows, axis=0), ballots, rows, np.arange(n + 1))
+
+    rows = np.lexsort((values, hashes))  # values in order, so that their sums come out the same to the last bit
+    coordinates, labels, values = coordinates.take(rows, axis=0), labels.take(rows), values.take(rows)
+    differs = (coordinates[1:] != coordinates[:-1]).any(axis=1) | (labels[1:] != labels[:-1])
+    starts = np.flatnonzero(np.concatenate(([True], differs, [True])))
+    first, counts = starts[:-1], np.diff(starts)
+    means = values[first] + np.add.reduceat(values - values[first].repeat(counts), first) / counts
+    scatter = np.add.reduceat(np.square(values - means.repeat(counts)), first)
+    return Points(coordinates[first], Ballots(counts.astype(np.float64), labels[first], means, scatter), rows, starts)

@@ -1,0 +1,228 @@
+"""Walking the tree with a block of queries, to list every point that could be among each one's k nearest.
+
+A key is a distance in the sketch, squared under p = 2. Each query has a limit, and a box or point whose key is
+above it is skipped. The limit is the k-th distance so far plus all that float32 can be wrong by, so nothing that
+the float64 distance would keep is lost. docs/fast-paths.md derives the margin.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knn_core.kernels.jit import shared_step, step
+from knn_core.kernels.lanes import (
+    bits,
+    count_bits,
+    fill,
+    first_bits,
+    greater,
+    largest,
+    load,
+    lowest_bit,
+    pack,
+    power,
+    store,
+    where,
+)
+from knn_core.kernels.tree import COLUMN, FIRST, LEAF, LEAVES, RIGHT, Tree
+from knn_core.metrics import Ruler, distance
+
+ROUNDING = 2.0**-22  # four times the relative error of one float32 operation
+UNDERFLOW = 1e-15  # more than can be lost by squares too small for float32
+LIMIT, HOME_START, HOME_END, SLACK, SCANNED = range(5)  # lines of `Block.state`; the scan fills 4 from SCANNED on
+SIZE, DUE, QUERY, MEASURED, STACK = range(5)  # lines of `Block.counters`
+
+
+class Block(NamedTuple):
+    """Working memory for up to 64 queries, each of which has a lane."""
+
+    sketch: np.ndarray  # (columns, lanes) float32
+    state: np.ndarray  # (8, lanes) float32
+    counters: np.ndarray  # (5, lanes) int64
+    keys: np.ndarray  # (queries, capacity) float32
+    points: np.ndarray  # (queries, capacity) int32
+    digits: np.ndarray  # for sorting
+
+
+class Gauge(NamedTuple):
+    """What it takes to set a limit."""
+
+    ruler: Ruler
+    queries: np.ndarray
+    coordinates: np.ndarray
+    scale: float
+    k: int
+
+
+@step
+def is_plain(p: float) -> bool:
+    """Whether the norm needs no general power."""
+    return (p == 2) | (p == 1) | (p == np.inf)
+
+
+@step
+def _mismatches(gaps: Any, cost: float) -> Any:
+    return where(abs(gaps) > 0, cost, 0)
+
+
+@step
+def _add_gaps(keys: Any, gaps: Any, p: float) -> Any:
+    return keys + gaps * gaps if p == 2 else keys + abs(gaps) if p == 1 else greater(keys, abs(gaps))
+
+
+@step
+def _scan(leaves: np.ndarray, leaf: int, costs: np.ndarray, p: float, block: Block, waiting: int) -> None:
+    """The keys from the first four waiting queries to every point of a leaf. Four share each load."""
+    a = lowest_bit(waiting)
+    waiting &= waiting - 1
+    b = lowest_bit(waiting) % LEAF
+    waiting &= waiting - 1
+    c = lowest_bit(waiting) % LEAF
+    d = lowest_bit(waiting & waiting - 1) % LEAF
+    sketch = block.sketch
+    to_a = to_b = to_c = to_d = fill(np.float32(0))
+    columns, categories = len(costs), False
+    for j in range(columns):  # numbers and categories have separate loops, or the sums would not fit in registers
+        if costs[j] > 0:
+            categories = True
+            continue
+        values = load(leaves, (leaf * columns + j) * LEAF)
+        to_a, to_b = _add_gaps(to_a, values - sketch[j, a], p), _add_gaps(to_b, values - sketch[j, b], p)
+        to_c, to_d = _add_gaps(to_c, values - sketch[j, c], p), _add_gaps(to_d, values - sketch[j, d], p)
+    for j in range(columns if categories else 0):
+        if costs[j] > 0:
+            values = load(leaves, (leaf * columns + j) * LEAF)
+            to_a = _add_gaps(to_a, _mismatches(values - sketch[j, a], costs[j]), p)
+            to_b = _add_gaps(to_b, _mismatches(values - sketch[j, b], costs[j]), p)
+            to_c = _add_gaps(to_c, _mismatches(values - sketch[j, c], costs[j]), p)
+            to_d = _add_gaps(to_d, _mismatches(values - sketch[j, d], costs[j]), p)
+    store(block.state, SCANNED * LEAF, to_a)
+    store(block.state, (SCANNED + 1) * LEAF, to_b)
+    store(block.state, (SCANNED + 2) * LEAF, to_c)
+    store(block.state, (SCANNED + 3) * LEAF, to_d)
+
+
+@step
+def _box_keys(rows: np.ndarray, offset: int, low: np.ndarray, high: np.ndarray, costs: np.ndarray, p: float) -> Any:
+    """The least key from each of 64 rows, stored column by column, to a box."""
+    keys = sums = fill(np.float32(0))
+    plain = is_plain(p)
+    for second in range(1 if plain else 2):  # a general power takes the largest gap first, and the rest relative to it
+        for j in range(len(costs)):
+            values = load(rows, offset + j * LEAF)
+            gaps = greater(greater(low[j] - values, values - high[j]), 0)
+            if costs[j] > 0:
+                gaps = _mismatches(gaps, costs[j])
+            if not plain:  # below p = 1 there is no triangle inequality, so rounding comes off each gap instead
+                gaps = greater(gaps - abs(values) * (0 if costs[j] > 0 else ROUNDING) - UNDERFLOW, 0)
+            if second:
+                sums += power(gaps / greater(keys, UNDERFLOW * ROUNDING), p)
+            else:
+                keys = _add_gaps(keys, gaps, p)
+    return keys if plain else keys * power(sums, 1 / p)
+
+
+@shared_step
+def tighten(block: Block, lane: int, gauge: Gauge) -> None:
+    """Lower one query's limit to about its k-th key, and drop the points above it.
+
+    Any k points bound the k-th distance, so a few steps of bisection are enough.
+    """
+    ruler, queries, coordinates, scale, k = gauge
+    state, counters = block.state, block.counters
+    keys, points, size = block.keys[lane], block.points[lane], counters[SIZE, lane]
+    if size < k:
+        return
+    store(keys, size, np.nan)  # which fails every comparison
+    most = fill(np.float32(0))
+    for start in range(0, size, LEAF):
+        most = greater(load(keys, start), most)
+    low, high, within = np.float32(0), largest(most), size
+    for _ in range(24):
+        if within <= k + k // 8:
+            break
+        middle, below = (low + high) * np.float32(0.5), 0
+        for start in range(0, size, LEAF):
+            below += count_bits(bits(load(keys, start) <= middle))
+        low, high, within = (low, middle, below) if below >= k else (middle, high, within)
+
+    margin, slack = 1 + (len(ruler.weights) + 8) * ROUNDING, state[SLACK, lane]
+    if not is_plain(ruler.p):  # the series for a power, and a root that can be the tenth power, err by more
+        margin = 1.001 + 12 * (margin - 1)
+    reach = ((np.sqrt(high) if ruler.p == 2 else high) + 2 * slack) * margin
+    if counters[MEASURED, lane]:  # these keys are only lower bounds, so the true distances must give the upper one
+        reach = 0.0
+        for i in range(size):
+            if keys[i] <= high:
+                away = distance(ruler, queries[counters[QUERY, lane]], coordinates[points[i]])
+                reach = away if away > reach else reach
+        reach = scale * (np.sqrt(2 * reach) if ruler.cosine else reach)
+    reach = (reach + slack) * margin
+    limit = np.float32(reach * reach if ruler.p == 2 else reach)
+    limit = limit if limit < state[LIMIT, lane] else state[LIMIT, lane]
+    kept = 0
+    for start in range(0, size, LEAF):
+        found = load(keys, start)
+        pack(points, kept, load(points, start), bits(found <= limit))
+        kept += pack(keys, kept, found, bits(found <= limit))
+    state[LIMIT, lane], counters[SIZE, lane], counters[DUE, lane] = limit, kept, kept + kept // 2 + 2
+
+
+@step
+def walk(tree: Tree, block: Block, lanes: int, gauge: Gauge) -> bool:
+    """Fill the shortlists of the first `lanes` queries. False if one of them outgrows its capacity.
+
+    The first round visits only each query's home node, to get a low limit early. The second visits the rest.
+    """
+    nodes, splits, boxes, leaves, members, costs = tree
+    sketch, state, counters, keys, points, _ = block
+    p, in_use = gauge.ruler.p, first_bits(lanes)
+    for abroad in range(2):
+        counters[STACK, 0], depth = 0, 1
+        while depth:
+            depth -= 1
+            node = counters[STACK, depth]
+            leaf, right = nodes[node, FIRST], nodes[node, RIGHT]
+            starts, ends = load(state, HOME_START * LEAF), load(state, HOME_END * LEAF)
+            waiting = bits(starts < leaf + nodes[node, LEAVES]) & bits(ends > leaf)
+            if abroad:
+                near = bits(
+                    _box_keys(sketch, 0, boxes[node, :, 0], boxes[node, :, 1], costs, p) <= load(state, LIMIT * LEAF)
+                )
+                waiting = near if right else near & ~waiting
+            waiting &= in_use
+            if waiting and right:  # go first to the side that most of the queries are on
+                on_left = count_bits(waiting & bits(load(sketch, nodes[node, COLUMN] * LEAF) < splits[node]))
+                left_first = 2 * on_left > count_bits(waiting)
+                counters[STACK, depth + left_first], counters[STACK, depth + 1 - left_first] = node + 1, right
+                depth += 2
+                continue
+            real = first_bits(len(gauge.coordinates) - leaf * LEAF)
+            turn = 0
+            while waiting:
+                lane = lowest_bit(waiting)
+                if not is_plain(p):
+                    query = sketch[:, lane]
+                    found = _box_keys(leaves, leaf * len(costs) * LEAF, query, query, costs, p)
+                    store(state, (SCANNED + turn % 4) * LEAF, found)
+                elif turn % 4:
+                    pass  # the last scan served this query too
+                elif p == 2:  # with p as a constant, each norm gets a loop of its own
+                    _scan(leaves, leaf, costs, 2.0, block, waiting)
+                elif p == 1:
+                    _scan(leaves, leaf, costs, 1.0, block, waiting)
+                else:
+                    _scan(leaves, leaf, costs, np.inf, block, waiting)
+                line = SCANNED + turn % 4
+                waiting, turn = waiting & waiting - 1, turn + 1
+                hits = bits(load(state, line * LEAF) <= state[LIMIT, lane]) & real
+                if hits == 0:
+                    continue
+                size = counters[SIZE, lane]
+                pack(keys[lane], size, load(state, line * LEAF), hits)
+                counters[SIZE, lane] = size + pack(points[lane], size, load(members, leaf * LEAF), hits)
+                if counters[SIZE, lane] >= counters[DUE, lane]:
+                    tighten(block, lane, gauge)
+                    if counters[DUE, lane] + 2 * LEAF > keys.shape[1]:
+                        return False
+    return True

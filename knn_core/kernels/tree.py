@@ -1,0 +1,205 @@
+"""A k-d tree over a single-precision sketch of the points.
+
+The sketch only ever makes a shortlist. Its numbers are centred, weighted and scaled; its category codes are as given.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from knn_core.kernels.jit import lean_kernel, step
+from knn_core.kernels.lanes import SINGLES, largest, load, smallest
+from knn_core.metrics import Ruler
+from knn_core.parallel import map_chunks
+
+LEAF = SINGLES  # points in a leaf: one for each lane
+SKETCH_SIZE = 2.0**30  # the largest coordinate of a point: its square is far from both ends of float32
+SKETCH_LIMIT = 1e16  # a query further out is pulled in to here, which only shortens its distances
+SPLIT_SAMPLE = 24
+FIRST, LEAVES, RIGHT, COLUMN = range(4)  # a node's first leaf, number of leaves, right child and split column
+
+
+@dataclass(frozen=True)
+class Sketcher:
+    centre: np.ndarray
+    factors: np.ndarray
+    costs: np.ndarray  # float32: what a mismatch costs in a category column; 0 in a number column
+    scale: float  # a distance in the sketch is this many times the true one
+
+    def sketch(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows in float32, and whether each is faithful: changed by no more than rounding its numbers."""
+        sketch, faithful = np.empty(rows.shape, np.float32), np.empty(len(rows), bool)
+        _sketch(rows, self.centre, self.factors, self.costs, sketch, faithful)
+        return sketch, faithful
+
+
+class Tree(NamedTuple):
+    """Nodes are in depth-first order, so a node's left child is the next node."""
+
+    nodes: np.ndarray  # (nodes, 4)
+    splits: np.ndarray  # (nodes,) the value that parts the children
+    boxes: np.ndarray  # (nodes, columns, 2) lowest and highest values
+    leaves: np.ndarray  # (leaves, columns, LEAF) the sketch; the last leaf repeats its last point to fill up
+    members: np.ndarray  # (leaves × LEAF,) int32: the point in each lane of each leaf
+    costs: np.ndarray
+
+
+def fit_sketcher(coordinates: np.ndarray, ruler: Ruler) -> Sketcher:
+    # Rounding grows with the distance from the centre, so the centre is a median, which outliers do not move.
+    sample = np.sort(coordinates[:101], axis=0)
+    centre = np.where(ruler.categorical, 0.0, sample[len(sample) // 2])
+    reach = np.zeros(len(centre))
+    _find_reach(coordinates, centre, reach)
+    scale = SKETCH_SIZE / max((ruler.weights * np.where(ruler.categorical, 1.0, reach)).max(), 1e-280)
+    weights = ruler.weights * scale
+    costs = np.where(ruler.categorical, np.maximum(weights, 1e-30), 0.0).astype(np.float32)
+    return Sketcher(centre, np.where(ruler.categorical, 1.0, weights), costs, float(scale))
+
+
+def build_tree(sketch: np.ndarray, costs: np.ndarray) -> Tree:
+    n, columns = sketch.shape
+    leaves = -(-n // LEAF)
+    size = 2 * leaves - 1
+    tree = Tree(
+        np.zeros((size, 4), np.int64),
+        np.zeros(size, np.float32),
+        np.empty((size, columns, 2), np.float32),
+        aligned(leaves * columns * LEAF, np.float32).reshape(leaves, columns, LEAF),
+        np.empty(leaves * LEAF, np.int32),
+        costs,
+    )
+    tree.nodes[0, LEAVES], order = leaves, np.arange(n)
+
+    def grow(nodes: tuple[int, int]) -> None:
+        _grow(tree, sketch, sketch.view(np.int32), order, *nodes)
+
+    if leaves < 128:
+        grow((0, size))
+    else:
+        grow((0, 1))
+        right = int(tree.nodes[0, RIGHT])
+        map_chunks(grow, [(1, right), (right, size)])
+        children = tree.boxes[[1, right]]
+        tree.boxes[0, :, 0], tree.boxes[0, :, 1] = children[:, :, 0].min(axis=0), children[:, :, 1].max(axis=0)
+    return tree
+
+
+def aligned(size: int, dtype: type) -> np.ndarray:
+    """An empty array that starts on a cache line, so that no load of lanes straddles two."""
+    spare: np.ndarray = np.empty(size + 16, dtype)
+    return spare[-spare.ctypes.data % 64 // spare.itemsize :][:size]
+
+
+@lean_kernel
+def _find_reach(rows: np.ndarray, centre: np.ndarray, reach: np.ndarray) -> None:
+    for i in range(len(rows)):
+        for j in range(len(centre)):
+            size = abs(rows[i, j] - centre[j])
+            if size > reach[j]:
+                reach[j] = size
+
+
+@lean_kernel
+def _sketch(
+    rows: np.ndarray,
+    centre: np.ndarray,
+    factors: np.ndarray,
+    costs: np.ndarray,
+    sketch: np.ndarray,
+    faithful: np.ndarray,
+) -> None:
+    for i in range(len(rows)):
+        changed = False
+        for j in range(len(centre)):
+            value = (rows[i, j] - centre[j]) * factors[j]
+            held = value if value < SKETCH_LIMIT else SKETCH_LIMIT
+            single = np.float32(held if held > -SKETCH_LIMIT else -SKETCH_LIMIT)
+            sketch[i, j] = single
+            changed |= (abs(value) > SKETCH_LIMIT) | ((costs[j] > 0) & (single != value))
+        faithful[i] = not changed
+
+
+@lean_kernel
+def _grow(tree: Tree, sketch: np.ndarray, raw: np.ndarray, order: np.ndarray, first_node: int, end_node: int) -> None:
+    """Split each of these nodes near its median, between whole leaves. Then work out their boxes, from below."""
+    nodes, splits, boxes, leaves, members, costs = tree
+    n, columns = sketch.shape
+    for node in range(first_node, end_node):
+        first, count = nodes[node, FIRST], nodes[node, LEAVES]
+        start, end = first * LEAF, (first + count) * LEAF
+        end = end if end < n else n
+        if count == 1:
+            for lane in range(LEAF):
+                point = order[start + lane if start + lane < end else end - 1] & 0xFFFFFFFF
+                members[start + lane] = point
+                for j in range(columns):
+                    leaves[first, j, lane] = sketch[np.uint64(point), j]
+            continue
+        column, half = _widest_column(sketch, costs, order, start, end), count // 2
+        for i in range(np.uint64(start), np.uint64(end)):  # put each point's value, as an ordered integer, above it
+            point = order[i] & 0xFFFFFFFF
+            value = np.int64(raw[np.uint64(point), np.uint64(column)])
+            order[i] = (value ^ (value >> 31 & 0x7FFFFFFF)) << 32 | point
+        _select(order, start, end, start + half * LEAF)
+        right = node + 2 * half
+        nodes[node, RIGHT], nodes[node, COLUMN] = right, column
+        splits[node] = sketch[order[start + half * LEAF] & 0xFFFFFFFF, column]
+        nodes[node + 1, FIRST], nodes[node + 1, LEAVES] = first, half
+        nodes[right, FIRST], nodes[right, LEAVES] = first + half, count - half
+    for node in range(end_node - 1, first_node - 1, -1):
+        right = nodes[node, RIGHT]
+        for j in range(columns if right < end_node else 0):
+            if right == 0:
+                values = load(leaves, (nodes[node, FIRST] * columns + j) * LEAF)
+                low, high = smallest(values), largest(values)
+            else:
+                low, high = boxes[node + 1, j, 0], boxes[node + 1, j, 1]
+                low = boxes[right, j, 0] if boxes[right, j, 0] < low else low
+                high = boxes[right, j, 1] if boxes[right, j, 1] > high else high
+            boxes[node, j, 0], boxes[node, j, 1] = low, high
+
+
+@step
+def _widest_column(sketch: np.ndarray, costs: np.ndarray, order: np.ndarray, start: int, end: int) -> int:
+    """The column in which a few pairs of the node's points differ most."""
+    stride, widest, most = (end - start) // (2 * SPLIT_SAMPLE), 0, -1.0
+    for j in range(len(costs)):
+        total = 0.0
+        for i in range(start, start + SPLIT_SAMPLE * stride, stride):
+            a, b = order[i] & 0xFFFFFFFF, order[i + SPLIT_SAMPLE * stride] & 0xFFFFFFFF
+            size = abs(sketch[a, j] - sketch[b, j])
+            total += costs[j] * (size > 0) if costs[j] > 0 else size
+        if total > most:
+            widest, most = j, total
+    return widest
+
+
+@step
+def _select(keys: np.ndarray, start: int, end: int, rank: int) -> None:
+    """Quickselect: put the key that belongs at `rank` there, with the smaller ones before it. Keys are distinct."""
+    shuffle = 1
+    while end - start > 1:
+        shuffle = shuffle * 48271 % 2147483647
+        chosen = start + shuffle % (end - start)
+        pivot, keys[chosen] = keys[chosen], keys[end - 1]
+        smaller = np.uint64(start)
+        for i in range(np.uint64(start), np.uint64(end - 1)):  # no branch depends on the data
+            key = keys[i]
+            keys[i], keys[smaller] = keys[smaller], key
+            smaller += np.uint64(key < pivot)
+        at = int(np.int64(smaller))
+        keys[end - 1], keys[at] = keys[at], pivot
+        if at == rank:
+            return
+        start, end = (at + 1, end) if at < rank else (start, at)
+
+
+@lean_kernel
+def find_homes(nodes: np.ndarray, splits: np.ndarray, sketch: np.ndarray, least: int, homes: np.ndarray) -> None:
+    """For each query, the smallest node around it that has `least` leaves."""
+    for i in range(len(sketch)):
+        node = 0
+        while nodes[node, LEAVES] >= 2 * least:
+            node = node + 1 if sketch[i, nodes[node, COLUMN]] < splits[node] else nodes[node, RIGHT]
+        homes[i] = node

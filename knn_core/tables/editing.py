@@ -1,0 +1,119 @@
+"""Rows that a user adds, moves, relabels or erases, kept apart from the dataset so that a link can hold them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from knn_core.errors import InputError
+from knn_core.table import table_from_frame
+from knn_core.tables.columns import Column, label_text
+from knn_core.tables.problem import Problem, make_problem
+
+MAX_EDITABLE_ROWS = 2_000
+MAX_EDITS = 2_000
+_MAX_DAYS = 3e6
+
+# Part of a row, by column name: a number, a date as days since 1970, a label, or None for a blank.
+Cells = tuple[tuple[str, float | str | None], ...]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The cells of one row that differ from the dataset's, or None if it is erased. Rows past the end are new."""
+
+    row: int
+    cells: Cells | None
+
+
+def merged(cells: Cells, changes: Cells) -> Cells:
+    return tuple((dict(cells) | dict(changes)).items())
+
+
+def cells_of(columns: Sequence[Column], raw: Iterable[float]) -> Cells:
+    """Raw values as cells, which stay right when a category's codes change."""
+
+    def cell(column: Column, value: float) -> float | str | None:
+        if column.kind == "category":
+            return column.describe(value)
+        return None if np.isnan(value) else float(value)
+
+    return tuple((column.name, cell(column, value)) for column, value in zip(columns, raw, strict=True))
+
+
+def with_edits(edits: tuple[Edit, ...], more: Iterable[Edit], dataset_rows: int) -> tuple[Edit, ...]:
+    """One edit a row: later cells replace earlier ones, and a new row that is erased leaves no trace."""
+    rows = {edit.row: edit.cells for edit in edits}
+    for edit in more:
+        rows[edit.row] = None if edit.cells is None else merged(rows.get(edit.row) or (), edit.cells)
+    kept = tuple(Edit(row, cells) for row, cells in sorted(rows.items()) if cells is not None or row < dataset_rows)
+    if len(kept) > MAX_EDITS:
+        raise InputError(f"A scene holds at most {MAX_EDITS:,} edited rows. Erase some, or undo.")
+    return kept
+
+
+def check_editable(problem: Problem) -> None:
+    if len(problem.table.frame) > MAX_EDITABLE_ROWS:
+        raise InputError(f"Only tables of up to {MAX_EDITABLE_ROWS:,} rows can be drawn on.")
+
+
+def apply_edits(base: Problem, edits: Sequence[Edit]) -> tuple[Problem, np.ndarray]:
+    """The edited problem, and for each of its rows the number by which an Edit names it."""
+    check_editable(base)
+    table = base.table
+    changed = {edit.row: dict(edit.cells) for edit in edits if edit.cells is not None}
+    erased = {edit.row for edit in edits if edit.cells is None}
+    numbers = np.array(sorted({*range(len(table.frame)), *changed} - erased), dtype=np.int64)
+    frame = table.frame.reindex(numbers)
+    for name in {name for cells in changed.values() for name in cells}:
+        if name not in table.kinds:
+            raise InputError(f"An edit names the column {name!r}, which this dataset does not have.")
+        cells = {row: values[name] for row, values in changed.items() if name in values and row not in erased}
+        frame[name] = _overwritten(frame[name], cells)
+    edited = table_from_frame(frame, table.kinds)
+    problem = make_problem(edited, base.target, base.task, base.features, base.classes or None)
+    return problem, numbers[problem.rows]
+
+
+def _overwritten(values: pd.Series, cells: dict[int, float | str | None]) -> pd.Series:
+    name, rows = str(values.name), list(cells)
+    if values.dtype.kind not in "iufM":
+        values = values.astype(object)
+        known = {label_text(label): label for label in values.dropna().unique()} | {"(blank)": None}
+        labels = [None if cell is None else known.get(label_text(cell), label_text(cell)) for cell in cells.values()]
+        values.loc[rows] = np.array(labels, dtype=object)
+        return values
+    column = Column(name, "date" if values.dtype.kind == "M" else "number")
+    raw = pd.Series(column.encode(values), values.index)
+    raw.loc[rows] = [column.parse(None if cell == "(blank)" else cell) for cell in cells.values()]
+    if column.kind == "number":
+        return raw
+    if raw.abs().max() > _MAX_DAYS:
+        raise InputError(f"That is too far off to be a date in {name!r}.")
+    return (raw * 86_400).round().astype("datetime64[s]")
+
+
+def split_after_edits(base: Problem, validation: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The base problem's split, carried over: every row keeps its side, and new rows are training rows."""
+    held = np.isin(numbers, base.rows[validation])
+    return np.flatnonzero(~held), np.flatnonzero(held)
+
+
+def touched(at: np.ndarray, points: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """The positions in `at` within `reach` (across, up) of any of the points, nearest first."""
+    gaps = np.linalg.norm((at[:, None] - points) / reach, axis=2).min(axis=1)
+    near = np.flatnonzero(gaps <= 1)
+    return near[np.argsort(gaps[near], kind="stable")]
+
+
+def sprayed(
+    points: np.ndarray, reach: np.ndarray, previous: np.ndarray | None, seed: int
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Where a brush leaves rows along its path, one for each reach travelled, and where it last left one."""
+    dabs = []
+    for point in points:
+        if previous is None or np.linalg.norm((point - previous) / reach) >= 1:
+            dabs.append(previous := point)
+    scatter = np.random.RandomState(seed).normal(size=(len(dabs), 2)) * reach
+    return np.reshape(dabs, (-1, 2)) + scatter, previous

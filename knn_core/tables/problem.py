@@ -1,0 +1,244 @@
+"""A table and a choice of target, as the arrays that a model learns from."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knn_core.errors import InputError
+from knn_core.lazy import lazy
+from knn_core.limits import MAX_CLASSES
+from knn_core.metrics import METRICS
+from knn_core.table import Table
+from knn_core.tables import canonical, screening
+from knn_core.tables.columns import Column, column_of, is_numeric, plain_label, sorted_labels
+from knn_core.tables.screening import find_column, suggest_target, suggest_task
+
+__all__ = ["Column", "Problem", "make_problem", "suggest_target", "suggest_task"]
+
+MAX_DISCRETE_VALUES = 20  # a number column with more is continuous: no two rows would be "the same" in it
+_SCREENED_ROWS = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What to predict, and from what. Rows without a target are not here."""
+
+    table: Table
+    target: str
+    task: str
+    columns: tuple[Column, ...]
+    X: np.ndarray  # (n, features), raw: numbers (NaN where blank), days, category codes
+    y: np.ndarray  # (n,) index into `classes`, or the value
+    classes: tuple[Any, ...]
+    rows: np.ndarray  # (n,) each row's position in table.frame
+    left_out: dict[str, str]  # column name: why it is no feature
+
+    @property
+    def classify(self) -> bool:
+        return self.task == "classification"
+
+    @lazy
+    def features(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @lazy
+    def categorical(self) -> np.ndarray:
+        return np.array([column.kind == "category" for column in self.columns], dtype=bool)
+
+    @lazy
+    def digest(self) -> str:
+        choices = ascii((self.table.digest, self.target, self.task, self.features, self.classes))
+        return hashlib.blake2b(choices.encode() + self.rows.tobytes(), digest_size=16).hexdigest()
+
+    @lazy
+    def column_order(self) -> list[int]:
+        """The features in an order that does not depend on the file's."""
+        return canonical.column_order(self.X, self.y, self.features)
+
+    @lazy
+    def keys(self) -> np.ndarray:
+        """A random-looking key for each row, shared by the rows with the same features."""
+        return canonical.fingerprints(self.X, self.column_order)
+
+    @lazy
+    def order(self) -> np.ndarray:
+        """The rows in an order that does not depend on the file's, with copies side by side."""
+        order = np.argsort(self.keys)
+        ordered = self.keys[order]
+        return np.lexsort((self.y, self.keys)) if (ordered[1:] == ordered[:-1]).any() else order
+
+    @lazy
+    def duplicates(self) -> int:
+        """How many rows repeat an earlier one in every feature and in the target."""
+        features = canonical.fingerprints(self.X, range(len(self.columns)), exact=True)
+        keys = canonical.scramble(features) ^ canonical.fingerprints(self.y[:, None].astype(float), [0], exact=True)
+        return len(keys) - len(canonical.run_starts(np.sort(keys)))
+
+    @lazy
+    def unlabelled_lines(self) -> np.ndarray:
+        """The file's line numbers of the rows that have no target."""
+        return np.delete(np.asarray(self.table.lines), self.rows)
+
+    @lazy
+    def giveaways(self) -> tuple[str, ...]:
+        """The features that by themselves all but fix the target."""
+        distinct = self.order[canonical.run_starts(self.keys[self.order])]
+        if len(self.columns) < 2 or len(distinct) < 2:
+            return ()
+        rows = distinct[:_SCREENED_ROWS]
+        return tuple(
+            column.name
+            for j, column in enumerate(self.columns)
+            if screening.gives_away(self.X[rows, j], column.kind == "category", self.y[rows], self.classify)
+        )
+
+    @lazy
+    def warnings(self) -> tuple[str, ...]:
+        """Sentences about features that the user should look at twice."""
+        return tuple(
+            f"{name!r} nearly gives away {self.target!r}. Leave it out if it will not be known for new rows."
+            for name in self.giveaways
+        )
+
+    @lazy
+    def metrics(self) -> tuple[str, ...]:
+        """The metrics that mean something on these columns."""
+        numbers = (self.X[:, j] for j in np.flatnonzero(~self.categorical))
+        suits = {"any": True, "numbers": not self.categorical.any(), "discrete": all(map(_is_discrete, numbers))}
+        return tuple(name for name, metric in METRICS.items() if suits[metric.needs])
+
+    def labelled(self, answers: np.ndarray) -> np.ndarray:
+        """Class indices as their labels. Values stay as they are."""
+        return pd.Series(self.classes).to_numpy()[answers] if self.classify else answers
+
+    def only(self, features: Sequence[str]) -> "Problem":
+        """The same rows with some of the features, in the order given."""
+        if not features or not set(features) <= set(self.features):
+            raise InputError(f"Choose features among {screening.listed(list(self.features))}.")
+        kept = [self.features.index(name) for name in dict.fromkeys(features)]
+        dropped = {name: screening.NOT_CHOSEN for name in self.features if name not in features}
+        columns = tuple(self.columns[j] for j in kept)
+        return replace(self, columns=columns, X=self.X.take(kept, axis=1), left_out=self.left_out | dropped)
+
+    def take(self, rows: np.ndarray) -> "Problem":
+        """Some of the rows, by their positions in X."""
+        return replace(self, X=self.X[rows], y=self.y[rows], rows=self.rows[rows])
+
+
+def _is_discrete(values: np.ndarray) -> bool:
+    """Few values, and either whole or repeating: five measurements are few, but not discrete."""
+    if len(pd.unique(values[:200])) > MAX_DISCRETE_VALUES + 1:
+        return False
+    distinct = pd.unique(values[~np.isnan(values)])
+    repeating = 2 * len(distinct) <= len(values) or (distinct == np.round(distinct)).all()
+    return len(distinct) <= MAX_DISCRETE_VALUES and bool(repeating)
+
+
+def make_problem(
+    table: Table,
+    target: str,
+    task: str | None = None,
+    features: Sequence[str] | None = None,
+    classes: Sequence[Any] | None = None,
+) -> Problem:
+    """The problem of predicting `target`. Without `features`, every column that would not mislead is one.
+
+    `classes` may name labels that no row has yet.
+    """
+    target = find_column(table, target)
+    task = task or ("classification" if classes else suggest_task(table, target))
+    if task not in screening.TASKS:
+        raise InputError(f"The task must be 'classification' or 'regression', not {task!r}.")
+    values = table.frame[target]
+    answers, labels = _read_classes(values, classes) if task == "classification" else (_read_values(values), ())
+    rows = np.flatnonzero(answers >= 0 if task == "classification" else ~np.isnan(answers))
+    y = answers[rows]
+    if features is None and not len(rows):
+        raise InputError(f"No row has a value for {target!r}. Choose another target.")
+
+    encoded, reasons = _screen(table, target, rows, y, task == "classification")
+    names = _default_features(table, target, reasons) if features is None else _named(table, target, features)
+    X = np.empty((len(rows), len(names)))
+    columns = []
+    for j, name in enumerate(names):
+        column, X[:, j] = encoded.pop(name) if name in encoded else _encode(table, name, rows)
+        columns.append(column)
+    kept = set(names)
+    left_out = {name: reason or screening.NOT_CHOSEN for name, reason in reasons.items() if name not in kept}
+    return Problem(table, target, task, tuple(columns), X, y, labels, rows, left_out)
+
+
+def _read_classes(values: pd.Series, fixed: Sequence[Any] | None) -> tuple[np.ndarray, tuple[Any, ...]]:
+    """Each row's index into the sorted labels (-1 where blank), and those labels."""
+    codes, found = pd.factorize(values)
+    if len(found) > MAX_CLASSES:
+        advice = "Choose regression, or another target." if is_numeric(values) else "Choose another target."
+        raise InputError(f"{values.name!r} has {len(found):,} values; the limit is {MAX_CLASSES:,} classes. {advice}")
+    labels = sorted_labels([*found.tolist(), *(fixed or ())])
+    index = {label: position for position, label in enumerate(labels)}
+    return np.array([*(index[plain_label(label)] for label in found.tolist()), -1], dtype=np.int64)[codes], labels
+
+
+def _read_values(values: pd.Series) -> np.ndarray:
+    if not is_numeric(values) and values.notna().any():
+        converted = pd.to_numeric(values.astype(str), errors="coerce")
+        if (words := values[values.notna() & converted.isna()]).size:
+            raise InputError(
+                f"Regression needs numbers, but {values.name!r} holds {str(words.iloc[0])!r}. "
+                "Choose classification, or another target."
+            )
+        values = converted
+    numbers = Column(str(values.name), "number").encode(values)
+    if (np.abs(numbers) > 1e150).any():
+        raise InputError(f"{values.name!r} has values beyond 1e150, whose errors cannot be squared. Use larger units.")
+    return numbers
+
+
+def _encode(table: Table, name: str, rows: np.ndarray) -> tuple[Column, np.ndarray]:
+    values = table.frame[name]
+    values = values if len(rows) == len(values) else values.iloc[rows]
+    column = column_of(name, values, table.kinds[name])
+    return column, column.encode(values)
+
+
+def _screen(
+    table: Table, target: str, rows: np.ndarray, y: np.ndarray, classify: bool
+) -> tuple[dict[str, tuple[Column, np.ndarray]], dict[str, str | None]]:
+    """The columns that had to be encoded to be judged, and for every column the reason against it or None."""
+    encoded, reasons = {}, {}
+    for name in table.frame.columns.drop(target):
+        reasons[name] = screening.KIND_REASONS.get(table.kinds[name])
+        if reasons[name] is None:
+            column, raw = encoded[name] = _encode(table, name, rows)
+            reasons[name] = screening.reason_to_leave_out(raw, column, y, classify)
+    return encoded, reasons
+
+
+def _default_features(table: Table, target: str, reasons: dict[str, str | None]) -> list[str]:
+    """The columns with nothing against them or, when there are none, the least bad."""
+    counters = [name for name in reasons if table.kinds[name] == "identifier" and is_numeric(table.frame[name])]
+    for names in (
+        [name for name, reason in reasons.items() if reason is None],
+        [name for name, reason in reasons.items() if reason == screening.RECODED],
+        counters if len(counters) == len(reasons) else [],  # x = 1, 2, 3, ... beside y and nothing else
+        [name for name, reason in reasons.items() if reason == screening.CONSTANT and len(table.frame) == 1],
+    ):
+        if names:
+            return names
+    if not reasons:
+        raise InputError(f"The table has no column besides {target!r}. Add one to predict from.")
+    details = " ".join(f"{name!r}: {reason}" for name, reason in list(reasons.items())[:4])
+    raise InputError(f"No column is left to predict {target!r} from. {details} Choose features to use them anyway.")
+
+
+def _named(table: Table, target: str, features: Sequence[str]) -> list[str]:
+    names = [find_column(table, name) for name in ([features] if isinstance(features, str) else features)]
+    if not names:
+        raise InputError("Choose at least one feature.")
+    if target in names:
+        raise InputError(f"{target!r} is the target, so it cannot also be a feature.")
+    return list(dict.fromkeys(names))
