@@ -87,7 +87,7 @@ def tally(model: TableModel, found: Explanation) -> Html:
     count = f"{figure(found.totals[found.answer])} of {figure(found.total_weight)} {unit}, {found.share:.0%}"
     bars = (tag("i", style=f"flex:{total / found.total_weight:.4f};background:{colour(c)}") for c, total in totals[:50])
     sums = (
-        tag("span", outcome(model.problem, c), " ", tag("b", figure(total))) for c, total in totals[:CLASSES_TALLIED]
+        tag("span", outcome(model.problem, c), ": ", tag("b", figure(total))) for c, total in totals[:CLASSES_TALLIED]
     )
     return join(
         tag("div.knn-verdict", tag("strong", prediction(model, found)), " ", tag("span", count)),

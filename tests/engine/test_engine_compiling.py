@@ -31,8 +31,8 @@ def test_nothing_compiles_after_the_warm_up():
                 grid(model, xs, Q[:, 0], (1, 0), Q[0])
             knn.predict_curve(model, 0, 1, 1, Q[0])
     assert not recorder.buffer
-    engine = ["points", "space", "tree", "search", "vote", "neighbours", "sheet", "tiles"]
-    members = [member for name in engine for member in vars(sys.modules[f"knn_core.{name}"]).values()]
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("knn_core.")]
+    members = [member for module in modules for member in vars(module).values()]
     kernels = [member for member in members if isinstance(member, numba.core.dispatcher.Dispatcher)]
     entered = [each for each in kernels if not each.targetoptions.get("no_cpython_wrapper")]
     assert max(len(each.signatures) for each in entered) == 1  # earlier tests compiled no second version either
@@ -49,9 +49,9 @@ def test_a_kernel_works_with_no_folder_to_cache_in(monkeypatch):
 
 def test_an_edit_to_an_imported_kernel_is_not_hidden_by_the_cache(tmp_path):
     package = tmp_path / "knn_core"
-    package.mkdir()
+    (package / "kernels").mkdir(parents=True)
     (package / "__init__.py").touch()
-    shutil.copy(Path(jit.__file__), package)
+    shutil.copy(Path(jit.__file__), package / "kernels")
     (package / "outer.py").write_text(
         "from knn_core.inner import size\nfrom knn_core.kernels.jit import kernel\n@kernel\ndef outer(): return size()"
     )
