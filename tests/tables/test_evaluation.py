@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -15,6 +14,8 @@ from knn_core.scoring.scores import Scores
 from knn_core.scoring.trials import MAX_QUERIES
 
 SETTINGS = knn.Settings(k=7, weights="distance")
+
+metrics = pytest.importorskip("sklearn.metrics")
 
 
 def noisy(task, rows=120, seed=0, copies=1):
