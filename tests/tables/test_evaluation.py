@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -16,6 +15,7 @@ from knn_core.scoring.trials import MAX_QUERIES
 SETTINGS = knn.Settings(k=7, weights="distance")
 
 metrics = pytest.importorskip("sklearn.metrics")
+neighbors = pytest.importorskip("sklearn.neighbors")
 
 
 def noisy(task, rows=120, seed=0, copies=1):
@@ -28,7 +28,9 @@ def noisy(task, rows=120, seed=0, copies=1):
 
 
 def oracle(problem, trials, k, metric="euclidean"):
-    model = (KNeighborsClassifier if problem.classify else KNeighborsRegressor)(k, weights="distance", metric=metric)
+    model = (neighbors.KNeighborsClassifier if problem.classify else neighbors.KNeighborsRegressor)(
+        k, weights="distance", metric=metric
+    )
     X, y, answers = problem.X, problem.y, []
     for trial in trials:
         if trial.training is not None:
