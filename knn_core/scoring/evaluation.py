@@ -63,6 +63,7 @@ def evaluate(problem: Problem, settings: Settings, scheme: Scheme = _DEFAULT_SCH
             neighbours = trial.search(model, max(int(ks[-1]), model.settings.k))
             answers.append(answer_rows(model, problem.X[trial.queries], neighbours))
             missed.append(_misses_by_k(model, trial, neighbours, ks))
+            del model, neighbours  # or two big models would be in memory during the next fit
     held_out = HeldOut(problem, trials, [settings] * len(trials), Answers.join(answers))
     curve = _curve(problem, ks, np.concatenate(missed), evidence_groups(problem, held_out.rows))
     return Evaluation(held_out, curve, _notes(held_out, settings, tuned))
@@ -82,6 +83,7 @@ def metric_map(problem: Problem, settings: Settings, scheme: Scheme = _DEFAULT_S
         with portion(number / len(fits), (number + 1) / len(fits)):
             model = trial.fit(problem, rivals[row])
             losses[row] += _misses_by_k(model, trial, trial.search(model, int(ks[-1])), ks).sum(axis=0)
+            del model
     bests = tuple(replace(rival, k=int(ks[loss.argmin()])) for rival, loss in zip(rivals, losses, strict=True))
     return MetricMap(bests, ks, _as_score(problem, losses / queries), bests[losses.min(axis=1).argmin()], queries)
 

@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import knn_core as knn
 from knn_core.scoring.scores import Scores
@@ -16,6 +14,8 @@ SETTINGS = knn.Settings(k=7, weights="distance")
 
 metrics = pytest.importorskip("sklearn.metrics")
 neighbors = pytest.importorskip("sklearn.neighbors")
+make_pipeline = pytest.importorskip("sklearn.pipeline").make_pipeline
+StandardScaler = pytest.importorskip("sklearn.preprocessing").StandardScaler
 
 
 def noisy(task, rows=120, seed=0, copies=1):
