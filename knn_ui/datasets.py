@@ -43,10 +43,15 @@ def show_refusal() -> None:
 
 def dataset_picker(workspace: Workspace) -> None:
     recipe, upload = workspace.scene.recipe, workspace.upload
-    labels = ({UPLOADED: f"Your file: {upload.name}"} if upload else {}) | {n: d.label for n, d in DATASETS.items()}
+    labels = {UPLOADED: f"Your file: {upload.name}"} if upload else {}
+    drawings = dict(reversed(workspace.set_aside.items()))
+    labels |= {name: name for name in drawings} | {name: dataset.label for name, dataset in DATASETS.items()}
 
     def choose(name: str) -> None:
-        workspace.open_dataset(None if name == UPLOADED else Recipe(name))
+        if name in drawings:
+            workspace.open(drawings[name])
+        else:
+            workspace.open_dataset(None if name == UPLOADED else Recipe(name))
 
     chosen = bound(SLOT, recipe.name if recipe else UPLOADED, choose)
     st.selectbox(
@@ -55,7 +60,7 @@ def dataset_picker(workspace: Workspace) -> None:
 
 
 def recipe_options(workspace: Workspace) -> None:
-    """Size, noise, seed and so on. The settings and queries stay; edits belonged to the old rows, and go."""
+    """Size, noise, seed and so on. The settings and queries stay; edits belong to the old rows, and are set aside."""
     recipe = workspace.scene.recipe
     for name, option in recipe.dataset.options.items() if recipe else ():
 

@@ -1,5 +1,6 @@
 """One visitor's state, which every page shares."""
 
+import itertools
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from knn_ui.study import Study, Upload
 if TYPE_CHECKING:
     from knn_ui.stage.shot import Shot
 
+MAX_SET_ASIDE = 20
 _BY_TOKEN: "WeakValueDictionary[str, Workspace]" = WeakValueDictionary()
 
 
@@ -65,6 +67,8 @@ class Workspace:
         self.desk = desk or Desk()
         self.upload: Upload | None = None
         self.stroke: Stroke | None = None
+        self.set_aside: dict[str, Scene] = {}  # edited scenes that another has replaced, by name, oldest first
+        self._drawings = itertools.count(1)
         self._upload_scene = opening_scene(None)
         # The stage's socket finds the workspace by this secret, which only the visitor's own page is told.
         self.token = secrets.token_urlsafe(24)
@@ -79,18 +83,29 @@ class Workspace:
         return Study(self.scene, self.upload)
 
     def say(self, notice: str) -> None:
-        """Show a sentence above the stage until the next thing the visitor does there."""
+        """Show a sentence on the stage until the next thing the visitor does there."""
         self.desk = replace(self.desk, notice=notice)
 
     def open(self, scene: Scene, upload: Upload | None = None) -> None:
-        """Switch to another scene, if it works. An earlier upload stays at hand until a new one replaces it."""
+        """Switch to another scene, if it works. Edits stay at hand, and an upload does until a new one replaces it."""
         Study(scene, upload or self.upload).check()
         report(1)  # the last chance to be abandoned for a later choice
         if self.scene.recipe is None:
             self._upload_scene = self.scene
+        self.set_aside = {name: kept for name, kept in self.set_aside.items() if kept is not scene}
+        notice = self._set_edits_aside() if scene != self.scene else ""
         self.scene, self.upload = scene, upload or self.upload
         drawing = scene.recipe is not None and scene.recipe.dataset.bounds is not None and not scene.edits
-        self.desk = Desk(self.desk.size, "brush" if drawing else "query", lesson=self.desk.lesson)
+        self.desk = Desk(self.desk.size, "brush" if drawing else "query", notice=notice, lesson=self.desk.lesson)
+
+    def _set_edits_aside(self) -> str:
+        """Keep the scene if it is a drawing on built-in data, and say where it went."""
+        scene = self.scene
+        if not (scene.recipe and scene.edits) or self.desk.lesson:
+            return ""
+        name = f"Drawing {next(self._drawings)}: {scene.recipe.dataset.label}"
+        self.set_aside = dict([*self.set_aside.items(), (name, scene)][-MAX_SET_ASIDE:])
+        return f"Your edits are kept at the top of the dataset list, as “{name}”."
 
     def open_dataset(self, recipe: Recipe | None) -> None:
         """A built-in dataset as plain KNN or, for None, the upload as it was left."""
