@@ -73,9 +73,13 @@ def row_panel(name: str, model: TableModel, raw: np.ndarray, given: Cells = ()) 
     return tag("div.knn-answer.knn-card", panel(title, model, raw, model.explain(raw, LISTED)))
 
 
-def panel(title: Html, model: TableModel, raw: np.ndarray, found: Explanation, working: bool = True) -> Html:
+def panel(
+    title: Html, model: TableModel, raw: np.ndarray, found: Explanation, working: bool = True, first: Sequence[int] = ()
+) -> Html:
+    """`first` are the columns to put before the others: those on the picture's axes."""
+    columns = sorted(_telling_columns(model, found), key=lambda j: first.index(j) if j in first else len(first))
     vote = tally(model, found) if model.problem.classify else mean(model, found, working)
-    steps = working and (table(model, raw, found), arithmetic(model, raw, found), shares(model, found))
+    steps = working and (table(model, columns, found), arithmetic(model, columns, raw, found), shares(model, found))
     return tag("div.knn-why", title, vote, cautions(model, raw, found), steps)
 
 
@@ -83,7 +87,7 @@ def tally(model: TableModel, found: Explanation) -> Html:
     assert found.totals is not None
     order = [c for c in np.argsort(-found.totals, kind="stable").tolist() if found.totals[c] > 0]
     totals = list(zip(outcomes(model, np.array(order)).tolist(), found.totals[order].tolist(), strict=True))
-    unit = "votes" if model.settings.weights == "uniform" else "in weight"
+    unit = "in weight" if model.settings.weights != "uniform" else "vote" if model.settings.k == 1 else "votes"
     count = f"{figure(found.totals[found.answer])} of {figure(found.total_weight)} {unit}, {found.share:.0%}"
     bars = (tag("i", style=f"flex:{total / found.total_weight:.4f};background:{colour(c)}") for c, total in totals[:50])
     sums = (
@@ -115,9 +119,8 @@ def mean(model: TableModel, found: Explanation, working: bool) -> Html:
 def cautions(model: TableModel, raw: np.ndarray, found: Explanation) -> list[Html]:
     said, k = [TIES[found.tie]] if found.tie else [], model.settings.k
     if found.voters > k:
-        said.append(
-            f"Rows that tie at distance {figure(found.radius)} share the last places, so {found.voters:,} fill {k}."
-        )
+        places = "the one place" if k == 1 else f"the {k:,} places"
+        said.append(f"Rows tie at distance {figure(found.radius)}, so {found.voters:,} rows share {places}.")
     if model.settings.weights == "distance" and found.distances[0] == 0:
         said.append("Rows at distance 0 take all the weight.")
     if blanks := np.flatnonzero(np.isnan(raw)).tolist():
@@ -133,8 +136,8 @@ def _telling_columns(model: TableModel, found: Explanation) -> list[int]:
     return list(used[:COLUMNS].tolist())
 
 
-def table(model: TableModel, raw: np.ndarray, found: Explanation) -> Html:
-    problem, columns = model.problem, _telling_columns(model, found)
+def table(model: TableModel, columns: list[int], found: Explanation) -> Html:
+    problem = model.problem
     rows, weighted = model.rows[found.rows[:LISTED]], bool((found.weights != 1).any())
     heads = ["#", problem.target, "distance", *["weight of vote"] * weighted, *(problem.features[j] for j in columns)]
 
@@ -152,10 +155,10 @@ def table(model: TableModel, raw: np.ndarray, found: Explanation) -> Html:
     return tag("div.knn-scroll", grid, rest, tabindex=0, role="group", aria_label="The neighbours, nearest first")
 
 
-def arithmetic(model: TableModel, raw: np.ndarray, found: Explanation) -> Html:
+def arithmetic(model: TableModel, columns: list[int], raw: np.ndarray, found: Explanation) -> Html:
     """The distance to the nearest neighbour, worked from the values in the table."""
     metric, settings = METRICS[model.settings.metric], model.settings
-    columns, nearest = _telling_columns(model, found), model.problem.X[model.rows[found.rows[0]]]
+    nearest = model.problem.X[model.rows[found.rows[0]]]
     notes: list[str] = []
     if metric.view in ("directions", "whitened"):
         worked, notes = _in_vectors(model, columns, *model.prepare(np.array([raw, nearest])))
@@ -168,6 +171,8 @@ def arithmetic(model: TableModel, raw: np.ndarray, found: Explanation) -> Html:
             notes.append("Each gap is divided by its column's spread in the training rows: that is the scaling.")
         if model.problem.categorical[columns].any():
             notes.append("A category adds 0 where it is the same, and a fixed cost where it differs.")
+    if any(model.problem.columns[j].kind == "date" for j in columns):
+        notes.append("A date counts as its number of days since 1970.")
     if settings.column_weights:
         notes.append("The multipliers are the columns' learned weights.")
     about = help_mark(" ".join([metric.help, *notes]))

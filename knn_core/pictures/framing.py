@@ -50,6 +50,14 @@ def including(bounds: Bounds, point: np.ndarray) -> Bounds:
     return edges[0], edges[1], edges[2], edges[3]
 
 
+def showing(bounds: Bounds, points: np.ndarray, keep_shape: bool) -> Bounds:
+    """The view, grown if need be to show all of (points, 2). With `keep_shape`, a circle on it stays round."""
+    lowest, highest = (extreme.reduce(points, initial=np.nan) for extreme in (np.fmin, np.fmax))
+    grown = including(including(bounds, lowest), highest)
+    across, up = np.diff(grown)[::2] / np.diff(bounds)[::2]
+    return widened(grown, up / across) if keep_shape else grown
+
+
 def _span(problem: Problem, axis: int) -> tuple[float, float]:
     if problem.categorical[axis]:
         return -0.5, max(len(problem.columns[axis].levels), 1) - 0.5

@@ -20,6 +20,7 @@ from knn_core.tables.problem import Problem
 from knn_core.tables.table_model import TableModel
 
 _SCATTER = 0.3  # how far rows are spread to each side of a category's code, so that they can all be seen
+_WHOLE_DAYS = 30  # in a view of more days than this, a click picks a day and no time of day
 _DISAGREEMENT = 0.1  # two regressions disagree where they differ by this many standard deviations of the target
 
 
@@ -47,13 +48,18 @@ class Plane:
 
     def snap(self, point: np.ndarray) -> list[float]:
         """The values under a pointer: a category's code, or a number with no more digits than a pixel can tell."""
-        values = []
-        for side, value in enumerate(point.tolist()):
-            low, high = self.bounds[2 * side : 2 * side + 2]
-            digits = math.ceil(math.log10(2_000 / (high - low)))
-            is_code = side < len(self.axes) and self.problem.categorical[self.axes[side]]
-            values.append(float(self._codes(side, np.array(value))) if is_code else round(value, digits) + 0.0)
-        return values
+        return [self._snapped(side, value) for side, value in enumerate(point.tolist())]
+
+    def _snapped(self, side: int, value: float) -> float:
+        kind = self.problem.columns[self.axes[side]].kind if side < len(self.axes) else "number"
+        if kind == "category":
+            return float(self._codes(side, np.array(value)))
+        low, high = self.bounds[2 * side : 2 * side + 2]
+        digits = 0 if kind == "date" and high - low > _WHOLE_DAYS else math.ceil(math.log10(2_000 / (high - low)))
+        step = 10.0**-digits
+        if low - step <= value <= high + step:  # rounded past the edge, it would make the view jump to follow it
+            value = min(max(value, low + step), high - step)
+        return round(value, digits) + 0.0
 
     def _codes(self, side: int, values: np.ndarray) -> np.ndarray:
         return np.clip(np.round(values), 0, max(len(self.problem.columns[self.axes[side]].levels) - 1, 0))

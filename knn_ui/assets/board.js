@@ -14,10 +14,10 @@ const SKELETON = `
 <div class="knn-main">
   <div class="knn-left knn-card">
     <div data-part="tools" class="knn-tools"></div>
-    <div data-part="notice" class="knn-notice" role="status"></div>
     <div class="knn-pictures">
       <figure><figcaption data-part="verdict"></figcaption><div class="knn-stage knn-picture"></div></figure>
       <figure class="knn-rival"><figcaption data-part="rival_verdict"></figcaption><div class="knn-picture"></div></figure>
+      <div data-part="notice" class="knn-notice" role="status"></div>
     </div>
     <div data-part="legend" class="knn-legend"></div>
     <div class="knn-busy" role="status" hidden><span></span><progress></progress></div>
@@ -125,7 +125,6 @@ class Board {
     const forward = (element, more) => this.send({ ...JSON.parse(element.dataset.event), ...more });
     on("click", "button[data-event]", (button) => {
       if ("closes" in button.dataset) button.closest(".knn-menu").open = false;
-      this.play(false);
       forward(button);
     });
     on("click", "button[data-action]", (button) => this.act(button.dataset.action));
@@ -134,14 +133,21 @@ class Board {
     on("change", ":is(input, select)[data-event]", (input) => {
       input.editing = false;
       this.shown = {}; // a refused value leaves the HTML as it was, and must still be put right
-      this.play(false);
       forward(input, { value: input.type === "checkbox" ? input.checked : input.value });
     });
-    on("input", ".knn-k-slider", (slider) => (this.play(false), this.scrub(this.state.stops[slider.value])));
+    on("input", ".knn-k-slider", (slider) => this.scrub(this.state.stops[slider.value]));
     on("change", ".knn-k-slider", () => this.commitK());
+    // While k is played or dragged it is ahead of the server's, so it is sent before anything else can happen.
+    const anywhere = (types, handler) => types.forEach((type) => document.addEventListener(type, handler, { capture: true, signal: this.closing.signal }));
+    anywhere(["pointerdown", "focusin"], ({ target }) => target.closest?.('[data-action="play"]') || this.play(false));
+    anywhere(["pointerup", "pointercancel", "keyup"], () => this.player || this.commitK());
+    anywhere(["keydown"], (event) => {
+      const undoing = (event.ctrlKey || event.metaKey) && event.key === "z" && !event.target.matches("input, textarea");
+      if (undoing) this.root.querySelector('[aria-label="Undo"]')?.click();
+    });
     for (const type of ["pointerover", "focusin"]) on(type, ".knn-k-chart, .knn-k", () => this.askForFrames());
     const closeMenus = (unless) => this.root.querySelectorAll(".knn-menu[open]").forEach((menu) => (menu.open = menu.contains(unless)));
-    document.addEventListener("pointerdown", (event) => closeMenus(event.target), this.closing);
+    anywhere(["pointerdown"], (event) => closeMenus(event.target));
     on("keydown", ".knn-menu", (menu, event) => event.key === "Escape" && (closeMenus(null), menu.firstChild.focus()));
   }
 

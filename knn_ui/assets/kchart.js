@@ -10,7 +10,6 @@ export class KChart {
     this.cursor = element.querySelector(".knn-cursor");
     element.addEventListener("pointerdown", (event) => this.press(event));
     this.track.addEventListener("keydown", (event) => this.key(event));
-    this.track.addEventListener("keyup", () => board.commitK());
   }
 
   draw(figure) {

@@ -15,6 +15,11 @@ export class Picture {
     // Plotly would claim every touch for panning, and the page could not scroll.
     element.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
     this.pins.addEventListener("keydown", (event) => this.key(event));
+    // A click leaves a pin under the pointer, and the wheel should still zoom there.
+    this.pins.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      this.plot.querySelector(".nsewdrag").dispatchEvent(new WheelEvent("wheel", event));
+    }, { passive: false });
   }
 
   /** Patching a path or an image costs a fraction of redrawing the points, so redraw only when they change. */
@@ -68,7 +73,11 @@ export class Picture {
       return true;
     };
     this.plot.on("plotly_relayouting", track);
-    this.plot.on("plotly_relayout", (changes) => track(changes) && this.board.stream({ type: "view", range: this.range }));
+    this.plot.on("plotly_relayout", (changes) => {
+      if (!track(changes)) return;
+      this.adopted = null; // if the server refuses this view, its own comes back
+      this.board.stream({ type: "view", range: this.range });
+    });
   }
 
   zoom(factor) {
@@ -143,13 +152,15 @@ export class Picture {
       const { letter } = pin.dataset;
       follow(event, (to) => travel(to) && this.movePin(letter, here(to), true), () => {
         if (dragged) this.moved.held = false;
-        else this.board.send({ type: "select", letter });
+        else this.board.send({ type: "select", value: letter });
       });
     } else if (editing) {
       event.preventDefault(); // no mouse events follow, so plotly does not pan
       const reach = this.pixel.map((size) => size * REACH);
       this.board.send({ type: "stroke", points: [start], reach, begin: true });
-      follow(event, (to) => travel(to) && this.board.stream({ type: "stroke", points: [here(to)], reach }), () => {});
+      let last = event;
+      const extend = (to) => this.board.stream({ type: "stroke", points: between(last, (last = to)).map(here), reach });
+      follow(event, (to) => travel(to) && extend(to), () => {});
     } else {
       follow(event, travel, (_, cancelled) => dragged || cancelled || this.board.send({ type: "place", at: start }));
     }
@@ -162,22 +173,42 @@ export class Picture {
       const pixels = event.shiftKey ? 40 : 8;
       this.movePin(letter, this.confine(event.target.at.map((v, i) => v + arrow[i] * pixels * this.pixel[i])), false);
     } else if (event.key === "Delete" || event.key === "Backspace") this.board.send({ type: "remove", letter });
-    else if (event.key === "Enter" || event.key === " ") this.board.send({ type: "select", letter });
+    else if (event.key === "Enter" || event.key === " ") this.board.send({ type: "select", value: letter });
     else return;
     event.preventDefault();
   }
 
-  /** Download the figure, with its legend and the pins drawn into it. */
+  /** Download the figure at the size it has on screen, with its settings, its legend and the pins drawn into it. */
   save(format, filename) {
     const { $paper, $ink } = this.board.palette;
     const annotations = [...this.pins.children].filter((pin) => !pin.hidden).map((pin) => ({
       x: pin.at[0], y: pin.at[1], text: `<b>${pin.dataset.letter}</b>`,
       showarrow: false, bgcolor: $ink, borderpad: 3, font: { color: $paper },
     }));
-    const layout = { ...this.plot.layout, annotations, showlegend: true, paper_bgcolor: $paper, plot_bgcolor: $paper };
-    const size = { width: this.width + 160, height: this.height, scale: format === "png" ? 2 : 1 };
-    this.board.Plotly.downloadImage({ data: this.plot.data, layout, config: CONFIG }, { format, filename, ...size });
+    const scale = { showscale: true, colorbar: { y: 0, yanchor: "bottom", len: 0.75, outlinewidth: 0 } };
+    const data = this.plot.data.map((trace) => (trace.marker?.colorscale ? { ...trace, marker: { ...trace.marker, ...scale } } : trace));
+    const em = this.plot.layout.font.size;
+    const names = data.filter((trace) => trace.showlegend).map((trace) => trace.name);
+    const [beside, above] = [em * (7 + 0.55 * Math.max(0, ...names.map((name) => name.length))), 3 * em];
+    const maxheight = Math.max(this.height, 1.6 * em * (names.length + 1));
+    const text = this.element.previousElementSibling.firstChild?.textContent;
+    const layout = {
+      ...this.plot.layout, annotations, showlegend: true, paper_bgcolor: $paper, plot_bgcolor: $paper,
+      title: { text, x: 0, xref: "paper", font: { color: $ink, size: 1.2 * em } },
+      font: { ...this.plot.layout.font, family: "Arial, sans-serif" }, // the page's own font does not travel with a file
+      legend: { maxheight },
+      margin: { ...this.margin, r: this.margin.r + beside, t: this.margin.t + above, b: this.margin.b + maxheight - this.height },
+    };
+    const size = { width: this.width + beside, height: maxheight + above, scale: format === "png" ? 2 : 1 };
+    this.board.Plotly.downloadImage({ data, layout, config: CONFIG }, { format, filename, ...size });
   }
+}
+
+/** A quick hand is reported only now and then. These are the places that it passed, too close to miss a row. */
+function between(from, to) {
+  const [across, down] = [to.clientX - from.clientX, to.clientY - from.clientY];
+  const length = Math.ceil(Math.hypot(across, down) / (REACH / 2)) || 1;
+  return Array.from({ length }, (_, i) => ({ clientX: from.clientX + (across * (i + 1)) / length, clientY: from.clientY + (down * (i + 1)) / length }));
 }
 
 /** The relayout that turns the old shapes and images into the new, or null if they are not the same ones. */

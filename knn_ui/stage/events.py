@@ -42,7 +42,7 @@ def shot_of(workspace: Workspace) -> Shot:
 
 
 def held_still(shot: Shot) -> Scene:
-    """The scene, with a view that was stretched to show a far query kept as it is under the user's hand."""
+    """The scene, with a view that was stretched to show a far query or row kept as it is under the user's hand."""
     return shot.scene if shot.plane.bounds == shot.home else replace(shot.scene, view=shot.plane.bounds)
 
 
@@ -93,7 +93,7 @@ def type_value(workspace: Workspace, event: Event) -> None:
 
 
 def select(workspace: Workspace, event: Event) -> None:
-    letter = checks.choice(event.get("letter"), "The query", [query.letter for query in workspace.scene.queries])
+    letter = checks.choice(event.get("value"), "The query", [query.letter for query in workspace.scene.queries])
     workspace.scene = in_view(workspace, replace(workspace.scene, selected=letter))
 
 
@@ -142,7 +142,7 @@ def draw(workspace: Workspace, event: Event) -> None:
     edits = with_edits(shot.scene.edits, more, len(shot.study.table.frame))
     if edits == shot.scene.edits:
         return
-    scene = replace(shot.scene, edits=edits)
+    scene = replace(held_still(shot), edits=edits)
     shot.of(scene).study.check()
     if shot.scene.edits is stroke.before:
         workspace.desk = replace(workspace.desk, history=(*workspace.desk.history[-MAX_UNDO:], stroke.before))

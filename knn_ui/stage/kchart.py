@@ -85,7 +85,10 @@ def chart(shot: Shot) -> Json:
         data.append({"x": [0.1, 1e7], "y": [shot.truth.best_score] * 2, "mode": "lines", "line": line})
     ticks = [k for k in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000) if k <= shot.largest_k]
     across = {"type": "log", "range": span(shot), "tickvals": ticks, "showgrid": False, "tickangle": 0}
-    up = {"tickformat": ".3~%" if shot.problem.classify else ".3~s" if value_range(shot)[1] > 1e4 else "", "nticks": 5}
+    written = ".3~%" if shot.problem.classify else ".3~s" if value_range(shot)[1] > 1e4 else ""
+    up: Json = {"tickformat": written, "nticks": 5}
+    if shot.problem.classify and np.ptp([y for trace in data for y in trace["y"] if y is not None]) == 0:
+        up["range"] = [0, 1.05]  # around a level line, plotly would show accuracies up to 200%
     axes = {"xaxis": across, "yaxis": up | {"gridcolor": "$grid", "zeroline": False}}
     return {"data": data, "layout": base_layout(shot, margin(shot)) | axes}
 

@@ -1,22 +1,25 @@
 """The stage's words: the answer, the legend and any notice."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from knn_core import InputError
 from knn_core.metrics import METRICS
 from knn_core.pictures.slices import disagreement_margin
 from knn_core.scaling import SCALINGS
+from knn_core.settings import Settings
 from knn_core.tables.columns import Column, label_text
 from knn_core.vote import WEIGHTINGS
 from knn_ui import links, palette, why
 from knn_ui.markup import Html, join, tag
 from knn_ui.stage import images
-from knn_ui.stage.picture import value_range
+from knn_ui.stage.picture import LOOKS, value_range
 from knn_ui.stage.shot import Shot
 from knn_ui.stage.tools import TOOLS
 from knn_ui.stage.widgets import button, key_line, select, text_box
 
-CLASSES_LISTED = 12
+LETTER_BUTTONS = 6  # with more queries, a list, so that the answer stays where it is
 LEVELS_LISTED = 200  # a category with more is typed, not chosen
 COLUMNS_TYPED = 120
 
@@ -33,17 +36,22 @@ def answer(shot: Shot) -> Html:
         question = tag("div.knn-verdict", tag("strong", "What will KNN say?"))
         return join(head, tag("div.knn-why", title, question, tag("div", reveal)))
     try:
-        return join(head, why.panel(title, shot.model, shot.through, shot.explanation, shot.shows("working")))
+        found, working = shot.explanation, shot.shows("working")
+        return join(head, why.panel(title, shot.model, shot.through, found, working, shot.plane.axes))
     except InputError as error:
         return join(head, tag("div.knn-why", title, tag("p.knn-caution", str(error))))
 
 
 def query_bar(shot: Shot) -> Html:
     scene = shot.scene
-    letters = (
-        button(q.letter, {"type": "select", "letter": q.letter}, title=f"Query {q.letter}", pressed=q is scene.query)
-        for q in scene.queries
-    )
+    names = {query.letter: f"Query {query.letter}" for query in scene.queries}
+    if len(names) > LETTER_BUTTONS:
+        letters = select("Selected query", {"type": "select"}, names, scene.selected or "")
+    else:
+        letters = join(
+            button(letter, {"type": "select", "value": letter}, title=name, pressed=letter == scene.selected)
+            for letter, name in names.items()
+        )
     actions = (
         button("Values", {"type": "typing"}, "edit", "Type this query's values", pressed=shot.desk.typing),
         button("", {"type": "remove", "letter": scene.selected}, "delete", "Remove this query"),
@@ -71,13 +79,13 @@ def value_boxes(shot: Shot) -> Html:
 
 
 def verdict(shot: Shot) -> Html:
-    """The settings and the answer in brief, above each of two compared pictures, or above the one on a phone."""
+    """The settings and the answer in brief: above each of two compared pictures, one on a phone, or a saved one."""
     settings = shot.settings
     words = [
         f"k = {settings.k}",
         METRICS[settings.metric].label + f" p = {settings.p:g}" * (settings.metric == "minkowski"),
     ]
-    mine, theirs = shot.scene.settings, shot.scene.rival or settings
+    mine, theirs = shot.scene.settings, shot.scene.rival or Settings()
     words += [WEIGHTINGS[settings.weights].label] * (mine.weights != theirs.weights)
     words += [f"scaling: {SCALINGS[settings.scale].label.lower()}"] * (mine.scale != theirs.scale)
     said = shot.scene.query and not shot.covered and tag("b", why.prediction(shot.model, shot.explanation))
@@ -87,12 +95,7 @@ def verdict(shot: Shot) -> Html:
 def legend(shot: Shot, disagreement: float | None) -> Html:
     problem, scene, (training, validation) = shot.problem, shot.scene, shot.study.split
     without = shot.desk.lesson.without if shot.desk.lesson else ()
-    keys = [
-        tag("span", palette.class_mark(i), label_text(label))
-        for i, label in enumerate(problem.classes[:CLASSES_LISTED])
-    ]
-    if len(problem.classes) > CLASSES_LISTED:
-        keys.append(tag("span.knn-quiet", f"and {len(problem.classes) - CLASSES_LISTED:,} more"))
+    keys = [class_keys(problem.classes)] * problem.classify
     if shot.plane.shows_curve:
         keys += [key_line(palette.COLOURS[4], "solid", "KNN's curve")] * (not shot.covered and "regions" not in without)
     elif not problem.classify:
@@ -112,6 +115,13 @@ def legend(shot: Shot, disagreement: float | None) -> Html:
         key_line(colour, dash, words) for words, colour, dash in (shot.desk.lesson.keys if shot.desk.lesson else ())
     ]
     return join(tag("div.knn-row", keys), tag("p.knn-quiet", caption(shot)))
+
+
+def class_keys(classes: Sequence[object]) -> Html:
+    """As many classes as have a look of their own."""
+    keys = (tag("span", palette.class_mark(i), label_text(label)) for i, label in enumerate(classes[:LOOKS]))
+    more = len(classes) > LOOKS and tag("span.knn-quiet", f"and {len(classes) - LOOKS:,} more")
+    return tag("div.knn-row.knn-classes", keys, more)
 
 
 def swatch(look: str, words: str) -> Html:

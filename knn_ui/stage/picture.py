@@ -21,6 +21,7 @@ Json = dict[str, Any]
 FONT = '"Source Sans", "Source Sans Pro", sans-serif'
 LOOKS = len(palette.COLOURS) * len(palette.SHAPES)
 MOST_TICKS = 24
+ON_SURFACE = "#ff5a1f"  # the theme's accent is lost against the dark end of the ramp
 
 
 def base_layout(shot: Shot, margin: dict[str, int]) -> Json:
@@ -212,18 +213,12 @@ def neighbours(shot: Shot) -> Json:
     at, query = shot.place(voters), query_position(shot, shot.through)
     spokes = np.stack([np.broadcast_to(query, at.shape), at, np.full(at.shape, np.nan)], axis=1).reshape(-1, 2)
     edge, crowded = shot.slice.neighbourhood(found.radius), len(at) > 30
+    line = {"color": "$accent" if shot.problem.classify or shot.plane.shows_curve else ON_SURFACE}
     return {
         "shapes": [
-            path(
-                shot,
-                "neighbourhood",
-                edge,
-                {"color": "$accent", "width": 1.6},
-                True,
-                fillcolor="rgba(110,100,245,0.09)",
-            ),
-            path(shot, "spokes", spokes, {"color": "$accent", "width": 1.2}, opacity=0.3 if crowded else 0.9),
-            marks(shot, "neighbours", at[: 0 if crowded else None], 1.4, {"color": "$accent", "width": 1.8}),
+            path(shot, "neighbourhood", edge, line | {"width": 1.6}, True, fillcolor="rgba(110,100,245,0.09)"),
+            path(shot, "spokes", spokes, line | {"width": 1.2}, opacity=0.3 if crowded else 0.9),
+            marks(shot, "neighbours", at[: 0 if crowded else None], 1.4, line | {"width": 1.8}),
         ]
     }
 

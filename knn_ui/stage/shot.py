@@ -8,7 +8,7 @@ import numpy as np
 from knn_core import datasets
 from knn_core.explain import Explanation
 from knn_core.lazy import lazy
-from knn_core.pictures.framing import Bounds, fitting_bounds, including, widened
+from knn_core.pictures.framing import Bounds, fitting_bounds, including, showing, widened
 from knn_core.pictures.slices import Plane, Slice
 from knn_core.settings import Settings
 from knn_core.sweep import k_stops
@@ -168,7 +168,14 @@ class Shot:
     @lazy
     def plane(self) -> Plane:
         axes = tuple(self.problem.features.index(name) for name in self.axes)
-        return Plane(self.problem, axes, self.scene.view or including(self.home, self.through[list(axes)]))
+        return Plane(self.problem, axes, self.scene.view or including(self._with_edits(axes), self.through[list(axes)]))
+
+    def _with_edits(self, axes: tuple[int, ...]) -> Bounds:
+        """Home, and any rows drawn outside it: while zoomed out, or on a screen of another shape."""
+        if not self.scene.edits:
+            return self.home
+        at = Plane(self.problem, axes, self.home).place(None, np.arange(len(self.problem.y)))
+        return showing(self.home, at, len(axes) == 2 and not self.problem.categorical[list(axes)].any())
 
     @lazy
     def cells(self) -> tuple[int, int]:

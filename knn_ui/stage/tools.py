@@ -48,7 +48,8 @@ def add(shot: Shot, stroke: Stroke, points: np.ndarray, _: np.ndarray) -> list[E
 
 def brush(shot: Shot, stroke: Stroke, points: np.ndarray, reach: np.ndarray) -> list[Edit]:
     dabs, stroke.dab = sprayed(points, reach, stroke.dab, seed=len(shot.scene.edits))
-    return new_rows(shot, dabs)
+    bounds = shot.plane.bounds
+    return new_rows(shot, dabs.clip(bounds[::2], bounds[1::2]))
 
 
 def move(shot: Shot, stroke: Stroke, points: np.ndarray, reach: np.ndarray) -> list[Edit]:

@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from knn_ui import links
+
 FRUIT = "weight,length,fruit\n" + "".join(
     f"{100 + i},{10 + i % 7},plum\n{400 + i},{30 + i % 5},melon\n" for i in range(30)
 )
@@ -169,3 +171,93 @@ def test_a_phone_can_tap_and_still_scroll(visit):
         points = [] if up is None else [{"x": x, "y": y - up}]
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
     assert "Query E" in visitor.settle().answer and main.evaluate("(e) => e.scrollTop") > 50
+
+
+def rows_drawn(visitor):
+    return visitor.figure("data.flatMap((trace) => trace.x)")
+
+
+def linked(visitor):
+    visitor.page.wait_for_timeout(250)
+    return links.unpack(visitor.page.evaluate("new URLSearchParams(location.search).get('scene')"))
+
+
+def test_a_drawing_comes_back_after_another_dataset_adjust_or_a_lesson(visit):
+    visitor = visit().press("Brush").drag((0, 80), (200, 85))
+    drawn = rows_drawn(visitor)
+    assert len(rows_drawn(visitor.choose("Dataset", "Moons"))) == 300
+    assert "Drawing 1: Fruit" in visitor.page.locator(".knn-notice").inner_text()
+    assert rows_drawn(visitor.choose("Dataset", "Drawing 1: Fruit")) == drawn
+    visitor.press("Adjust").page.get_by_role("spinbutton", name="Rows").fill("60")
+    visitor.page.keyboard.press("Enter")
+    visitor.page.get_by_text("Drawing 2: Fruit").wait_for()
+    visitor.page.keyboard.press("Escape")
+    assert rows_drawn(visitor.settle().choose("Dataset", "Drawing 2: Fruit")) == drawn
+    visitor.open_page("Lessons").press("Just show me").press("Open in Explore")
+    assert rows_drawn(visitor.choose("Dataset", "Drawing 3: Fruit")) == drawn
+
+
+@pytest.mark.parametrize("width", [1366, 360])
+def test_the_picture_holds_still_under_a_first_stroke(visit, width):
+    visitor = visit(width=width).choose("Dataset", "Blank canvas: classes")
+    before = visitor.pixel(2, 2)
+    assert "one class" in visitor.drag((1, 2), (4, 3)).page.locator(".knn-notice").inner_text()
+    assert visitor.pixel(2, 2) == before
+
+
+def test_a_quick_stroke_misses_nothing_and_the_keyboard_undoes_it(visit):
+    visitor = visit().choose("Dataset", "Blank canvas: curve").press("Add")
+    for x in (3, 5, 7):
+        visitor.click_at(x, 5)
+    assert rows_drawn(visitor.press("Erase").drag((1, 5), (9, 5), steps=1)) == []
+    visitor.page.keyboard.press("ControlOrMeta+z")
+    assert len(rows_drawn(visitor.settle())) == 3
+
+
+def test_the_wheel_zooms_over_a_pin_and_a_refused_zoom_goes_back(visit):
+    visitor = visit().click_at(150, 80)
+    visitor.page.mouse.wheel(0, -400)
+    visitor.page.wait_for_function("() => document.querySelector('.knn-plot').layout.xaxis.range[1] < 1150")
+    visitor.page.wait_for_timeout(200)
+    kept = visitor.settle().figure("layout.xaxis.range")
+    visitor.page.evaluate("Plotly.relayout(document.querySelector('.knn-plot'), {'xaxis.range': [9, 9 + 1e-12]}) && 0")
+    assert "too narrow" in visitor.settle().page.locator(".knn-notice").inner_text()
+    assert visitor.figure("layout.xaxis.range") == kept == list(linked(visitor).view[:2])
+
+
+def test_sharing_while_k_plays_shares_the_k_on_screen(visit):
+    visitor = visit()
+    visitor.page.get_by_label("Play through every k").click()
+    visitor.page.wait_for_function("() => document.querySelector('.knn-k-number').value >= 9")
+    link = visitor.press("Share").page.locator("[role=dialog] code").first.inner_text()
+    shown = int(visitor.page.locator(".knn-k-number").input_value())
+    assert links.unpack(link.partition("scene=")[2]).settings.k == shown == linked(visitor).settings.k
+
+
+def test_a_slider_brought_back_to_where_it_began_leaves_nothing_behind(visit):
+    visitor = visit().set("k", "1")
+    box, mouse = visitor.page.locator(".knn-k-slider").bounding_box(), visitor.page.mouse
+    mouse.move(box["x"] + 6, box["y"] + box["height"] / 2)
+    mouse.down()
+    for across in (box["width"], 0):
+        mouse.move(box["x"] + across, box["y"] + box["height"] / 2)
+        visitor.settle()
+    mouse.up()
+    assert linked(visitor.settle()).settings.k == 1
+    assert k_shown(visitor.press("★ Best k: 3")) == 3
+
+
+def test_many_queries_leave_the_answer_where_it_is(visit):
+    visitor = visit()
+    top = visitor.page.locator(".knn-verdict").bounding_box()["y"]
+    for x in range(0, 1000, 80):
+        visitor.page.mouse.click(*visitor.pixel(x, 32))
+    assert visitor.settle().page.locator(".knn-verdict").bounding_box()["y"] == top
+    assert coordinates(visitor.set("Selected query", "B")) == [700, 40]
+
+
+def test_a_saved_picture_names_its_settings(visit):
+    visitor = visit().set("k", "7").set("Scaling", "none").press("View")
+    with visitor.page.expect_download() as download:
+        visitor.press("Save SVG")
+    assert b">k = 7, Euclidean, scaling: none<" in download.value.path().read_bytes()

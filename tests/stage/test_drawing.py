@@ -1,5 +1,7 @@
 import numpy as np
 
+from knn_core.datasets import Recipe
+
 
 def rows(live):
     problem = live.workspace.study.problem
@@ -56,3 +58,28 @@ def test_a_row_added_to_a_slice_lies_on_it(stage):
         "female",
         "Gentoo",
     )
+
+
+def test_a_drawing_is_set_aside_when_another_scene_opens(stage):
+    live = stage("canvas").stroke("add", (1, 1)).set(k=1)
+    workspace, first = live.workspace, live.scene
+    workspace.open_dataset(Recipe("canvas"))
+    assert rows(live) == [] and "Drawing 1" in live.parts()["notice"]
+    second = live.stroke("add", (2, 2)).scene
+    workspace.open_dataset(Recipe("moons"))
+    assert list(workspace.set_aside.values()) == [first, second]
+    workspace.open(first)
+    assert rows(live) == [(1, 1, "ash")] and list(workspace.set_aside.values()) == [second]
+
+
+def test_rows_drawn_on_a_wide_screen_are_in_view_on_a_narrow_one(stage):
+    live = stage("canvas").stroke("add", (-3, 5)).stroke("add", (13, 5)).send("size", size=[340, 300])
+    x0, x1, y0, y1 = bounds = live.shot.plane.bounds
+    assert x0 < -3 and x1 > 13
+    assert np.isclose((x1 - x0) / (y1 - y0), live.shot.aspect)
+    assert live.stroke("erase", (13, 5)).shot.plane.bounds == bounds
+
+
+def test_the_brush_leaves_no_row_out_of_sight(stage):
+    live = stage("canvas").stroke("brush", *[(x, 10) for x in range(10)])
+    assert len(rows(live)) == 10 and max(y for _, y, _ in rows(live)) <= 10

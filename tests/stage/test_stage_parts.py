@@ -1,6 +1,7 @@
 import base64
 import html
 import io
+import itertools
 import json
 import math
 import random
@@ -104,7 +105,7 @@ def test_too_little_data_gets_a_sentence_and_still_an_answer(stage, csv, sentenc
     choose_columns(live.workspace, "kind", None, None)
     parts = live.parts()
     assert sentence in words(parts["notice"])
-    assert "votes" in words(parts["answer"])
+    assert " vote" in words(parts["answer"])
 
 
 def test_a_refused_value_changes_nothing(stage):
@@ -178,3 +179,33 @@ def test_any_sequence_of_events_draws_and_survives_a_link(stage, source):
         assert parts["answer"] is not None and parts["axes"] and parts["legend"], (kind, event)
         assert links.unpack(parts["address"].partition("=")[2]) == links.shareable(live.scene)
         assert "nan" not in json.dumps([parts["neighbours"], parts["answer"]]).replace("banana", "")
+
+
+def test_the_view_holds_still_when_a_query_is_dragged_to_its_edge(stage):
+    for name in ("fruit", "iris", "houses"):
+        live = stage(name)
+        bounds = live.shot.plane.bounds
+        for corner in itertools.product(bounds[:2], bounds[2:]):
+            assert live.send("drag", letter="A", at=list(corner)).shot.plane.bounds == bounds
+
+
+def test_a_click_on_a_date_axis_picks_a_whole_day(stage):
+    live = stage(csv=mixed_csv(4)).send("axis", side=0, value=2).send("place", at=[19_800.37, 10])
+    assert "day = 2024-03-18," in words(live.parts()["answer"])
+
+
+def test_the_neighbours_show_the_columns_on_the_axes_first(stage):
+    answer = words(stage("iris").parts()["answer"])
+    assert "distance petal length (cm) petal width (cm) sepal length (cm)" in answer
+    assert "√((|4.9 − " in answer
+
+
+def test_a_level_accuracy_is_charted_on_a_scale_that_ends_near_100_percent(stage):
+    live = stage("canvas").stroke("brush", (1, 1), (2, 2), (3, 3))
+    assert live.parts()["chart"]["layout"]["yaxis"]["range"] == [0, 1.05]
+
+
+def test_the_legend_names_each_of_thirty_classes(stage):
+    live = stage(csv="x,y,kind\n" + "".join(f"{i * 7 % 101}.5,{i * 13 % 97}.5,k{i % 30}\n" for i in range(300)))
+    choose_columns(live.workspace, "kind", None, None)
+    assert {f"k{i}" for i in range(30)} <= set(words(live.parts()["legend"]).split())
