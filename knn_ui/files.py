@@ -185,11 +185,11 @@ def stem(name: str) -> str:
     return name.rpartition(".")[0] or name
 
 
-def download(label: str, name: str, frame: pd.DataFrame, **look: Any) -> None:
+def download(label: str, name: str, frame: pd.DataFrame, decimal: str | None = None, **look: Any) -> None:
     """A button for a .csv or .xlsx file, which is made only when it is pressed."""
     workbook = name.endswith(".xlsx")
     if workbook and frame.size > MAX_XLSX_CELLS:
         look |= {"disabled": True, "help": f"An xlsx download holds at most {MAX_XLSX_CELLS:,} cells. Use CSV."}
-    make = partial(to_xlsx if workbook else to_csv, frame)
+    make = partial(to_xlsx, frame, decimal) if workbook else partial(to_csv, frame)
     mime = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet" if workbook else "text/csv"
     st.download_button(label, make, name, mime, on_click="ignore", icon=":material/download:", **look)

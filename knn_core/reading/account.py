@@ -4,7 +4,7 @@ import numpy as np
 
 from knn_core.reading.cells import Cells, Positions
 from knn_core.reading.choices import ENCODINGS, SEPARATORS
-from knn_core.reading.columns import Reading
+from knn_core.reading.columns import HOURS, Reading
 from knn_core.reading.conventions import Conventions
 from knn_core.reading.rows import Body
 from knn_core.reading.wording import lines_text, listed, quoted
@@ -61,6 +61,9 @@ def column_remarks(readings: dict[str, Reading]) -> list[str]:
             symbols.setdefault(reading.numbers.symbols, []).append(name)
         if reading.numbers and reading.kind == "date":
             remarks.append(f"The numbers in {quoted(name)} were read as dates.")
+        if reading.numbers and reading.numbers.unit == HOURS:
+            remarks.append(f"The times in {quoted(name)} were read as {HOURS}: 18:30 is 18.5.")
+        remarks += [f"In {quoted(name)}, {words}." for words in (reading.numbers.notations if reading.numbers else ())]
         if reading.respelled:
             remarks.append(f"In {quoted(name)}, {listed(reading.respelled)} joined another spelling of the same label.")
         if reading.marks:

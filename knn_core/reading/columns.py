@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from knn_core.reading.cells import SAMPLE, Cells, Mask, among, as_series, distinct, emptied, matching, trimmed
 from knn_core.reading.choices import UNSURE_MARKS
-from knn_core.reading.dates import Dates, dates_from_numbers, looks_like_date, read_dates
+from knn_core.reading.dates import Dates, dates_from_numbers, looks_like_date, looks_like_time, read_dates, read_hours
 from knn_core.reading.grid import pick
 from knn_core.reading.kinds import DATE_NAME, is_code, kind_of_labels, kind_of_numbers, words_of
 from knn_core.reading.labels import blank_labels, merged_labels, unquoted
 from knn_core.reading.numbers import Numbers, is_blank, quick_numbers, read_numbers
 from knn_core.table import Options
+
+HOURS = "hours since midnight"  # the unit of a column of times of day
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,13 @@ def read_column(source: Source, asked: Options, assumed: Options) -> Reading:
     if source.kind in (None, "number") and not asked.missing and (reading := _quickly(source, asked, assumed)):
         return reading
     column = Texts.of(source.cells)
-    reading = None
-    if source.kind not in ("date", "text"):
+    reading = _as_hours(column, asked) if source.kind == "number" else None
+    if reading is None and source.kind not in ("date", "text"):
         reading = _as_numbers(source, column, asked, assumed)
     if reading is None and source.kind in (None, "date"):
         reading = _as_dates(source, column, asked, assumed)
+    if reading is None and source.kind is None:
+        reading = _as_hours(column, asked)
     return reading or _as_labels(source, column, asked, assumed)
 
 
@@ -171,6 +175,18 @@ def _as_dates(source: Source, column: Texts, asked: Options, assumed: Options) -
     return Reading(
         pd.Series(dates.values, copy=False), "date", bad[column.codes], dates=dates, marks=column.marks(blank)
     )
+
+
+def _as_hours(column: Texts, asked: Options) -> Reading | None:
+    """Times of day as numbers: 9:05 is near 9:10, and is the same as 09:05:00."""
+    if not looks_like_time(column.texts[:SAMPLE]).any():
+        return None
+    texts, blank = _without_blanks(column, asked)
+    hours = read_hours(texts)[column.codes]
+    bad = np.isnan(hours) & ~blank[column.codes]
+    if bad.sum() > np.isfinite(hours).sum() / 9:
+        return None
+    return Reading(pd.Series(hours, copy=False), "number", bad, Numbers(hours, unit=HOURS), marks=column.marks(blank))
 
 
 def _as_labels(source: Source, column: Texts, asked: Options, assumed: Options) -> Reading:

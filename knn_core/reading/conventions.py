@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from knn_core.parallel import map_chunks
 from knn_core.reading.choices import SURE_MARKS, UNSURE_MARKS
 from knn_core.reading.columns import Reading, Source, read_column
+from knn_core.reading.numbers import look_grouped
 from knn_core.table import Options
 
 
@@ -23,7 +24,7 @@ def read_columns(
     """`implied` is the decimal mark that the kind of file implies, and `habit` is the training file's way."""
     start = Options(decimal=".", missing=SURE_MARKS)
     readings = map_chunks(lambda source: read_column(source, asked, start), sources)
-    conventions = _conventions(readings, asked, implied, habit)
+    conventions = _conventions(readings, asked, implied, habit, _likelier_decimal(sources, readings, asked.separator))
     again = [at for at, reading in enumerate(readings) if _would_differ(reading, asked, conventions.used)]
     second = map_chunks(lambda at: read_column(sources[at], asked, conventions.used), again)
     for at, reading in zip(again, second, strict=True):
@@ -31,16 +32,18 @@ def read_columns(
     return readings, conventions
 
 
-def _conventions(readings: list[Reading], asked: Options, implied: str | None, habit: Options) -> Conventions:
+def _conventions(
+    readings: list[Reading], asked: Options, implied: str | None, habit: Options, likely: str
+) -> Conventions:
     numbers = [reading.numbers for reading in readings if reading.numbers]
     dates = [reading.dates for reading in readings if reading.dates]
     shown = [mark for each in numbers for mark in each.shown]
     proven = asked.decimal or _only(shown)
+    if asked.separator == "," == habit.decimal and any("," in each.ambiguous for each in numbers):
+        implied = None  # the training file's numbers, saved again with commas between cells
     settled = Options(
         decimal=proven or implied, date_order=asked.date_order or _only(order for each in dates for order in each.shown)
     )
-    # Semicolons between cells are the sign of a decimal comma.
-    likely = "," if asked.separator == ";" and any("," in each.ambiguous for each in numbers) else "."
     marks = {mark for reading in readings if reading.numbers or reading.dates for mark in reading.marks}
     missing = dict.fromkeys([*(habit.missing or SURE_MARKS), *(mark for mark in UNSURE_MARKS if mark in marks)])
     used = Options(
@@ -49,6 +52,18 @@ def _conventions(readings: list[Reading], asked: Options, implied: str | None, h
         missing=tuple(missing) if asked.missing is None else asked.missing,
     )
     return Conventions(used, settled, ".," if proven else "" if shown else implied or "")
+
+
+def _likelier_decimal(sources: list[Source], readings: list[Reading], separator: str | None) -> str:
+    """For a file in which no cell proves either. Semicolons between cells are the sign of a decimal comma."""
+    likely = "."
+    for source, reading in zip(sources, readings, strict=True):
+        if reading.numbers and (example := reading.numbers.ambiguous):
+            if look_grouped(source.cells):
+                return "." if "," in example else ","
+            if separator == ";" and "," in example:
+                likely = ","
+    return likely
 
 
 def _only(choices: Iterable[str]) -> str | None:

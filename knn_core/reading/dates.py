@@ -34,7 +34,7 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _TIME = (
     r"(?:(?:t|,? +|,? at )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:(?P<east>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"
+    r" ?(?:z|utc|gmt)?(?:(?P<east>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?)?"
 )
 # Spellings that say which part is the month, then those that do not.
 _CLEAR = (
@@ -44,7 +44,11 @@ _CLEAR = (
     rf"{_DAY}(?:[-/ ]| of | de )?{_NAME}(?:[-/ ]|, | de )?{_YEAR}",
     rf"{_NAME}[-/ ]{_DAY}(?:[-/ ]|, ?){_YEAR}",
     rf"{_NAME}(?:[-/ ]|, )(?P<year>\d{{4}})",
-    r"(?P<year>(?:19|20)\d\d)[-/](?P<month>0[1-9]|1[0-2])",
+    rf"{_NAME}-(?P<year>\d\d)",
+    rf"(?P<year>\d{{4}})[- ]{_NAME}",
+    r"(?P<year>(?:19|20)\d\d)[-/m](?P<month>0[1-9]|1[0-2])",
+    r"(?P<year>(?:19|20)\d\d)[- ]?q(?P<quarter>[1-4])",
+    r"q(?P<quarter>[1-4])[-/ ](?P<year>(?:19|20)\d\d)",
     r"(?P<month>0[1-9]|1[0-2])[-/](?P<year>(?:19|20)\d\d)",
 )
 _UNCLEAR = (
@@ -53,6 +57,7 @@ _UNCLEAR = (
     r"(?P<first>\d\d)\.(?P<middle>\d\d)\.(?P<year>\d\d)",
 )
 _ANY = f"^(?:{'|'.join(_CLEAR + _UNCLEAR)}){_TIME}$"
+_CLOCK = r"^(?P<hour>\d\d?)(?::|\.)(?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?$"
 _ORDERS = {"dmy": ("year", "middle", "first"), "mdy": ("year", "first", "middle"), "ymd": ("first", "middle", "year")}
 
 
@@ -93,6 +98,19 @@ def read_dates(cells: Cells, order: str | None, strict: bool = False) -> Dates:
     return Dates(_or_else(clear, readings[order or "dmy"], *readings.values()), shown, example, order)
 
 
+def looks_like_time(cells: Cells) -> Mask:
+    """With points, only the full 18.00.00: 1.10.12 may be a version, and 18.00 is a number."""
+    return matching(_lowered(cells), r"^\d\d?:[0-5]\d(?::[0-5]\d(?:\.\d+)?)? ?(?:[ap]m)?$|^[0-2]\d(?:\.[0-5]\d){2}$")
+
+
+def read_hours(cells: Cells) -> NDArray[np.float64]:
+    """Times of day as hours since midnight, and NaN for any other cell."""
+    hours, found = np.full(len(cells), np.nan), looks_like_time(cells)
+    if found.any():
+        hours[found] = _seconds(pc.extract_regex(_lowered(cells.filter(found)), _CLOCK)) / 3600
+    return hours
+
+
 def _read_every_way(cells: Cells) -> dict[str, NDArray[np.datetime64]]:
     """The dates whose spelling is "clear", and the others in each order."""
     text = _lowered(cells)
@@ -126,7 +144,8 @@ def dates_from_numbers(numbers: NDArray[np.float64]) -> NDArray[np.datetime64]:
 
 
 def _lowered(cells: Cells) -> Cells:
-    return replaced(replaced(pc.utf8_lower(cells), r"[\x{a0}\x{202f}]", " "), _WEEKDAY, "")
+    text = replaced(replaced(pc.utf8_lower(cells), r"[\x{a0}\x{202f}]", " "), _WEEKDAY, "")
+    return replaced(text, r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)", r"\1-\2-\3t\4:\5:\6")
 
 
 def _iso_dates(cells: Cells) -> NDArray[np.datetime64] | None:
@@ -170,17 +189,21 @@ def _part(parts: pa.StructArray, name: str, absent: int = 0) -> NDArray[np.float
 def _day(parts: pa.StructArray, year: str, month: str, day: str) -> NDArray[np.datetime64]:
     years = _part(parts, year)
     years = years + np.select([years < CENTURY_TURN, years < 100], [2000, 1900])
-    return _calendar(years, _part(parts, month), _part(parts, day, absent=1))
+    months = _part(parts, month) + 3 * _part(parts, "quarter") - 2 * (parts.type.get_field_index("quarter") >= 0)
+    return _calendar(years, months, _part(parts, day, absent=1))
 
 
-def _time_of_day(parts: pa.StructArray) -> NDArray[np.timedelta64]:
+def _seconds(parts: pa.StructArray) -> NDArray[np.float64]:
     hour, minute, second = (_part(parts, name) for name in ("hour", "minute", "second"))
     half = pc.struct_field(parts, "half")
     hour = np.where(filled(half) & (hour <= 12), hour % 12 + 12 * matching(half, "p"), hour)
-    zone = _part(parts, "zone_hour") * 60 + _part(parts, "zone_minute")
+    return np.where((minute < 60) & (second <= 60), (hour * 60 + minute) * 60 + second, np.nan)
+
+
+def _time_of_day(parts: pa.StructArray) -> NDArray[np.timedelta64]:
+    seconds, zone = _seconds(parts), _part(parts, "zone_hour") * 60 + _part(parts, "zone_minute")
     zone *= np.where(matching(pc.struct_field(parts, "east"), "-"), -1, 1)
-    elapsed = np.round(((hour * 60 + minute - zone) * 60 + second) * 1e6).astype("timedelta64[us]")
-    return np.where((hour <= 24) & (minute < 60) & (second <= 60), elapsed, np.timedelta64("NaT", "us"))
+    return np.round((np.where(seconds < 25 * 3600, seconds, np.nan) - zone * 60) * 1e6).astype("timedelta64[us]")
 
 
 def _calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> NDArray[np.datetime64]:

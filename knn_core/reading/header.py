@@ -18,7 +18,7 @@ from knn_core.table import Doubt, Table, name_key
 SAMPLE_ROWS = 300
 SAMPLE_CELLS = 10_000
 COMMENT = re.compile(r"#[ #]|// |% |```|sep=|@(relation|attribute|data|inputs|outputs)\b", re.IGNORECASE)
-RULE = re.compile(r":?[-=_+]{3,}:?")
+RULE = re.compile(r":?[-=_+]{3,}:?|:-+:?|-+:")
 
 
 @dataclass
@@ -131,7 +131,7 @@ def _guess(sample: Sample, like: Table | None) -> tuple[int | None, list[Doubt]]
         return None, []
     if not any(shape in TYPED for shape in sample.usual):
         return _guess_among_words(sample, full)
-    if _is_ladder(sample, first):
+    if sample.filled[first] <= sample.width + 1 and _is_ladder(sample, first):
         return first, [] if "word" in sample.shapes[first] else _unsure(sample, first, "the header")
     data = next((i for i in full if sample.is_data(i)), full[-1] + 1)
     above = [i for i in full if i < data and sample.fit(i)[1]]
@@ -139,7 +139,9 @@ def _guess(sample: Sample, like: Table | None) -> tuple[int | None, list[Doubt]]
         return data - 1, []
     if above:
         # Group names above the header, and units below it, have gaps or repeat themselves.
-        header = max(above, key=lambda i: len({cell for cell in sample.rows[i] if cell}))
+        # Between spaces a sentence has many cells, so a row with just one name for each column comes first.
+        names = {i: len({cell for cell in sample.rows[i] if cell}) for i in above}
+        header = max(above, key=lambda i: (names[i] == sample.counts[i] == sample.width, names[i]))
         return header, _unsure(sample, header, "the header") if sample.fit(header)[0] else []
     if sample.fit(first)[1]:
         return None, _unsure(sample, first, "data")
@@ -158,7 +160,7 @@ def _past_preamble(sample: Sample, full: list[int]) -> list[int]:
         above, below = full[:place], full[place + 1 :]
         if not set(sample.shapes[i]) <= {"word", "blank"} or sample.rows[i] in (sample.rows[j] for j in above):
             continue
-        wider = max(sample.filled[j] for j in above) <= min(2, sample.filled[i] - 1)
+        wider = max(sample.filled[j] for j in above) <= min(2, sample.filled[i] - 1, sample.typical - 1)
         apart = sample.follows_gap(i) and len(above) < len(below)
         if typed:
             # A header, an empty line and a row of units are not a preamble, and neither is a first table.
@@ -200,25 +202,34 @@ def _guess_among_words(sample: Sample, full: list[int]) -> tuple[int | None, lis
 def _is_ladder(sample: Sample, i: int) -> bool:
     """Whether a row's numbers are names: 0, 1, 2, or years, or wavelengths, unlike the rows below."""
     rungs = _numbers(sample, i)
-    if len(rungs) < 2 or not _rising(rungs):
+    if len(rungs) < 2 or not _in_order(rungs):
         return False
+    rungs.sort()
     others = [_numbers(sample, j) for j in sample.body if j != i]
     if not others:
         return False
     if all(_is_year(rung) for rung in rungs):
         return fmean([_is_year(number) for row in others for number in row] or [True]) < 0.2
-    if sample.fit(i)[1]:
+    evenly_spaced = np.allclose(np.diff(rungs), rungs[1] - rungs[0]) and (len(rungs) > 2 or rungs[1] - rungs[0] == 1)
+    if sample.fit(i)[1] and (evenly_spaced or len(rungs) > 4):
         return True
-    if rungs[0] in (0, 1) and len(rungs) > 2 and all(b - a == 1 for a, b in pairwise(rungs)):
+    if rungs[0] in (0, 1) and len(rungs) > 2 and all(b - a == 1 for a, b in pairwise(_numbers(sample, i))):
         whole = all(number.is_integer() for row in others for number in row)
         return (len(rungs) > 4 or not whole) and not all(
             _rising(row) and row[1:2] == [row[0] + 1] for row in others if row
         )
-    return len(rungs) >= 8 and fmean([_rising(row) for row in others]) < 0.1
+    if len(rungs) > 2 and rungs[0] > 10 * max((abs(number) for row in others for number in row), default=np.inf):
+        return True
+    return len(rungs) >= 8 and fmean([_in_order(row) for row in others]) < 0.1
 
 
 def _numbers(sample: Sample, i: int) -> list[float]:
-    return [float(cell) for cell in sample.rows[i] if re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]+)?", cell)]
+    plain = re.compile(r"-?[0-9]{1,20}([.,][0-9]+)?")
+    return [float(cell.replace(",", ".")) for cell in sample.rows[i] if plain.fullmatch(cell)]
+
+
+def _in_order(numbers: list[float]) -> bool:
+    return _rising(numbers) or _rising(numbers[::-1])
 
 
 def _rising(numbers: list[float]) -> bool:

@@ -23,7 +23,7 @@ MEASURE_NAME = re.compile(
     r"^[xytz] ?\d*$|(^| )(level|dose|size|price|cost|amount|salary|income|score|weight|height|length|distance|depth"
     r"|speed|temperature|temp|count|total|value|sales|experience|step|population|target)s?( |$)"
 )
-DATE_NAME = re.compile(r"(^| )(date|datum|fecha|dob|birthdate|birthday)( |$)")
+DATE_NAME = re.compile(r"(^| )(date|datum|fecha|dob|birthdate|birthday)( |$)|^(day|when|month|period)$")
 
 
 def words_of(name: str) -> str:
@@ -68,6 +68,8 @@ def kind_of_numbers(name: str | None, values: np.ndarray, first: bool, spare: bo
     if named:
         different = len(np.unique(values))
         return "identifier" if different == count or different > max(count / 2, 20) else "category"
+    if name is None and first and _look_issued(values):
+        return "identifier"
     if len(np.unique(values[:SAMPLE])) < min(count, SAMPLE) or len(ordered := np.unique(values)) < count:
         return "number"
     low, high = float(ordered[0]), float(ordered[-1])
@@ -80,6 +82,18 @@ def kind_of_numbers(name: str | None, values: np.ndarray, first: bool, spare: bo
     # A counter in a sampled file: so many whole numbers in so small a range would repeat, had they been measured.
     expected_repeats = count * (count - 1) / 2 / (high - low + 1)
     return "identifier" if first and expected_repeats > 10 and np.diff(ordered).min() == 1 else "number"
+
+
+def _look_issued(values: np.ndarray) -> bool:
+    """Whether long whole numbers were handed out, like case numbers.
+
+    Amounts that span several powers of ten start with all sorts of digits (Benford's law), or are round.
+    """
+    if len(values) < 100 or np.median(values) < 1e5 or not 0 < 100 * values.min() < values.max():
+        return False
+    leading = np.bincount((values / 10 ** np.floor(np.log10(values))).astype(int))
+    alike = np.sort(leading)[-2:].sum() > 0.75 * len(values)
+    return bool(alike and np.mean(values % 10 == 0) < 0.3 and len(np.unique(values)) > 0.9 * len(values))
 
 
 def kind_of_labels(name: str | None, labels: Cells, count: int) -> str:

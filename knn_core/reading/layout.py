@@ -11,6 +11,7 @@ from knn_core.reading.cells import SAMPLE, TEXT, Cells, Positions, filled, trimm
 from knn_core.reading.grid import Grid, check_size, pick
 from knn_core.reading.header import find_head, header_too_short
 from knn_core.reading.rows import Body, find_body
+from knn_core.reading.tiers import header_names
 from knn_core.reading.wording import joined, lines_text, listed
 from knn_core.table import Doubt, Options, Table, unique_names
 
@@ -47,7 +48,7 @@ def lay_out(grid: Grid, asked: Options, like: Table | None) -> Layout:
     names, header_line = [""] * head.width, 0
     if head.header is not None:
         header_line, count = int(grid.lines[head.header]), int(grid.counts[head.header])
-        names = grid.rows(np.array([head.header]))[0][: head.width]
+        names = header_names(grid, head.header, int(body.rows[0]), head.width)
         names[0] = names[0].removeprefix("# ") if not names[0].startswith("# of") else names[0]
         if not all(map(_is_empty, columns[count:])):
             # R and pandas leave out the name above the row names.

@@ -1,5 +1,6 @@
-"""Numbers as people write them: 1,234.5  1.234,5  $5  (5)  5-  58.1%  12 kg."""
+"""Numbers as people write them: 1,234.5  1.234,5  $5  (5)  5-  58.1%  12 kg  1.5M."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,11 +25,18 @@ from knn_core.reading.choices import MISSING_MARKS
 BLANK_MARKS = (
     *{mark.lower() for mark in MISSING_MARKS},
     *("", "nil", "missing", "unknown", "n.a.", "n.a", "n/d", "n.d.", "not available", "#na", "#nv", "-nan"),
-    *("??", "---", "–", "—", "..", "...", "…", "*", "_", "(blank)", "(null)"),
+    *("??", "---", "–", "—", "..", "...", "…", "*", "_", ":", "(blank)", "(null)"),
 )
 
 _SYMBOL = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|Rs\.?|kr\.?|zł|Kč|руб\.?|円|元)"
 _UNIT = r"(?: [A-Za-zµμ°][A-Za-z/²³]{0,9}| ?(?:[kmc]?[gm]|km|ml|lbs?|cc|hp|mph|ms|[GM]B|°[CF]?))"
+_MAGNITUDES = {"[kK]": "e3", "M": "e6", "(?:B|bn)": "e9"}
+_FOOTNOTE = r"(?:\*{1,3}|[†‡#]| [bcdefpru]{1,2}| ?\[[a-z]\]| ?\([a-z]\))"
+_NOTATIONS = {
+    r"\d(?:[kKMB]|bn)$": "K, M and B were read as thousands, millions and billions",
+    r"\d ?D[Rr]$": "a debit (DR) was read as negative",
+    rf"\d{_FOOTNOTE}$": "footnote marks after numbers were ignored",
+}
 # A lone mark before exactly three digits may be a decimal mark or a thousands separator.
 AMBIGUOUS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 
@@ -51,7 +59,9 @@ class Numbers:
     shown: str = ""  # the decimal marks that cells prove, commonest first
     ambiguous: str = ""  # a cell that the other decimal mark would read differently
     symbols: tuple[str, ...] = ()  # the currency signs, percent sign or unit that were dropped
+    unit: str = ""  # the one of those that is a unit, such as "kg"
     mixed_units: bool = False  # whether cells differ in those
+    notations: tuple[str, ...] = ()  # how unusual spellings were understood
     bare: bool = False  # whether all are known to be whole, with no point and no leading zero
 
 
@@ -113,9 +123,11 @@ def read_numbers(cells: Cells, decimal: str, strict: bool = False, units: bool =
     """Trimmed cells as numbers.
 
     A cell that only one decimal mark can read is read with it. The ambiguous ones follow those, or `decimal` if there
-    are none. With `strict`, only `decimal` is tried. With `units`, a unit that all cells share is dropped.
+    are none. With `strict`, only `decimal` is tried. With `units`, footnote marks and the column's unit are dropped,
+    and 1.5M is 1,500,000.
     """
-    bare, symbols = _without_symbols(_in_ascii(cells), units)
+    bare, symbols = _without_symbols(_in_ascii(cells))
+    bare, unit = _without_unit(bare) if units else (bare, "")
     valid = {mark: matching(bare, _PATTERNS[mark]) for mark in (decimal if strict else ".,")}
     shown, ambiguous = "", ""
     if not strict:
@@ -128,7 +140,16 @@ def read_numbers(cells: Cells, decimal: str, strict: bool = False, units: bool =
         if (rest := mask & np.isnan(values)).any():
             values = np.where(rest, _values(bare, rest, mark), values)
     some_percent = "%" in symbols and (~matching(cells, "[%％]") & (np.abs(values) > 0)).any()
-    return Numbers(values, shown, ambiguous, symbols, len(symbols) > 1 or bool(some_percent))
+    symbols += (unit,) * bool(unit)
+    odd = cells.filter(matching(cells, r"[^\d%]$") & ~np.isnan(values))
+    notations = tuple(words for pattern, words in _NOTATIONS.items() if not unit and any_match(odd, pattern))
+    return Numbers(values, shown, ambiguous, symbols, unit, len(symbols) > 1 or bool(some_percent), notations)
+
+
+def look_grouped(cells: Cells) -> bool:
+    """Whether 2.717 stands beside 845. Three fixed decimals would give 845.000, and free ones a 2.7 somewhere."""
+    head = trimmed(pc.unique(cells[: 10 * SAMPLE]))
+    return bool(matching(head, AMBIGUOUS).sum() >= 5 and matching(head, r"^\D*[1-9]\d\d\D*$").any())
 
 
 def decimal_shown(cells: Cells) -> str:
@@ -145,26 +166,56 @@ def _in_ascii(cells: Cells) -> Cells:
     return pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells) if wide.any() else cells
 
 
-def _without_symbols(cells: Cells, units: bool) -> tuple[Cells, tuple[str, ...]]:
+def _is_bare(cells: Cells) -> bool:
+    return not any_match(cells, r"[^-+\d.,eE() ]|\.-|\d [eE]")
+
+
+def _without_symbols(cells: Cells) -> tuple[Cells, tuple[str, ...]]:
     cells = replaced(cells, r"^'([-+]?[\d.,]+)$|^=?\"([^\"]*)\"$", r"\1\2")  # ways to make a spreadsheet keep text
-    if not any_match(cells, r"[^-+\d.,eE() ]"):
+    if _is_bare(cells):
         return cells, ()
     cells = replaced(cells, rf"^({_SYMBOL}) *-$|^- *({_SYMBOL})$", r"\1\2 0")  # accountants write zero as a dash
-    symbols: list[str] = []
-    around = (
+    symbols: set[str] = set()
+    for pattern in (
         rf"^(?P<left>[-+(]?) *(?P<symbol>{_SYMBOL}) *(?P<right>[-+(]?[\d.,].*)$",
         rf"^(?P<left>[-+(]?[\d.,][^a-zA-Z%]*?) *(?P<symbol>{_SYMBOL}|%)(?P<right>[-)]?)$",
-        *[rf"^(?P<left>[-+]?[\d.,]+)(?P<symbol>{_UNIT})(?P<right>)$"] * units,
-    )
-    for pattern in around:
+    ):
         if (found := matching(cells, pattern)).any():
-            # Without their digits few cells differ, so the slow extraction sees only those.
-            forms = pc.unique(pc.replace_substring_regex(cells.filter(found), r"\d[\d.,]*", "1"))
-            kinds = pc.unique(pc.utf8_trim_whitespace(pc.extract_regex(forms, pattern).drop_null().field("symbol")))
-            if _UNIT not in pattern or len(kinds) == 1:
-                symbols += kinds.to_pylist()
-                cells = pc.replace_substring_regex(cells, pattern, r"\1\3")
-    return cells, tuple(sorted(set(symbols)))
+            symbols |= _tally(cells.filter(found), pattern).keys()
+            cells = pc.replace_substring_regex(cells, pattern, r"\1\3")
+    if any_match(cells, r"[-Rr]$"):
+        cells = replaced(cells, r"(\d)[.,]--?$", r"\1")  # a price with no cents
+        cells = replaced(cells, r"^([\d.,]+[.,]\d\d) ?(?:CR|Cr)$", r"\1")  # a bank's credits and debits
+        cells = replaced(cells, r"^([\d.,]+[.,]\d\d) ?(?:DR|Dr)$", r"-\1")
+    return cells, tuple(sorted(symbols))
+
+
+def _tally(cells: Cells, pattern: str) -> Counter[str]:
+    """How often each symbol occurs. Without their digits few cells differ, so the slow extraction sees only those."""
+    forms = pc.value_counts(pc.replace_substring_regex(cells, r"\d[\d.,]*", "1"))
+    tally: Counter[str] = Counter()
+    for parts, count in zip(pc.extract_regex(forms.field(0), pattern).to_pylist(), forms.field(1), strict=True):
+        if parts:
+            tally[parts["symbol"].strip()] += count.as_py()
+    return tally
+
+
+def _without_unit(cells: Cells) -> tuple[Cells, str]:
+    """A cell in another unit than nearly all the others keeps it, and so is no number."""
+    if _is_bare(cells):
+        return cells, ""
+    plain = matching(cells, r"^[-+]?[\d.,]+$").sum()
+    if matching(cells, r"^[-+]?[\d.,]+(?:[kKMB]|bn)$").sum() > plain / 9:  # a stray 12B is no twelve billion
+        for letter, exponent in _MAGNITUDES.items():
+            cells = replaced(cells, rf"^([-+]?[\d.,]+){letter}$", rf"\1{exponent}")
+    if matching(cells, rf"\d{_FOOTNOTE}$").sum() <= 2 * plain:
+        cells = replaced(cells, rf"^([-+]?[\d.,]+){_FOOTNOTE}$", r"\1")
+    pattern = rf"^[-+]?[\d.,]+(?P<symbol>{_UNIT})$"
+    tally = _tally(cells.filter(matching(cells, pattern)), pattern)
+    for unit, count in tally.most_common(1):
+        if count >= 0.9 * tally.total():
+            return pc.replace_substring_regex(cells, rf"^([-+]?[\d.,]+) ?{unit}$", r"\1"), unit
+    return cells, ""
 
 
 def _values(bare: Cells, valid: Mask, decimal: str) -> NDArray[np.float64]:

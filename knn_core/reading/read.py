@@ -58,7 +58,7 @@ def read_table(
     asked = Options(encoding, separator, sheet, header_line, decimal, date_order, marks, keep_notes)
     check_choices(asked, kinds or {})
     with portion(0, 0.6):
-        grid, found, sheets = _read_grid(_load(source), asked)
+        grid, found, sheets = _read_grid(_load(source), asked, like.options if like else Options())
     with portion(0.6, 0.7):
         layout = lay_out(grid, found, like)
     implied = grid.decimal or ("." if found.separator == "," else None)
@@ -115,12 +115,12 @@ def _load(source: str | os.PathLike[str] | bytes) -> bytes:
     return data
 
 
-def _read_grid(data: bytes, asked: Options) -> tuple[Grid, Options, tuple[str, ...]]:
+def _read_grid(data: bytes, asked: Options, habit: Options) -> tuple[Grid, Options, tuple[str, ...]]:
     if data.startswith(b"PK\x03\x04"):
         grid, sheet, sheets = read_workbook(data, asked.sheet, asked.decimal)
         return grid, replace(asked, encoding=None, separator=None, sheet=sheet), sheets
     text, encoding = decode(data, asked.encoding)
-    grid, separator = split(text, asked.separator)
+    grid, separator = split(text, asked.separator, asked.decimal or habit.decimal)
     return grid, replace(asked, encoding=encoding, separator=separator, sheet=None), ()
 
 

@@ -20,7 +20,7 @@ NOTE = re.compile(
     re.IGNORECASE,
 )
 UNIT = re.compile(r"[(\[]\D*[)\]]|%|°.?|units?|[kmcµ]?[gms][²³]?|km/h|m/s|ml|years?|days?|usd|eur|[$€£]", re.IGNORECASE)
-BELOW_HEADER = "units, types or a ruled line below the header"
+BELOW_HEADER = "more names, units or a ruled line below the header"
 
 
 @dataclass
@@ -78,16 +78,17 @@ def _repeated_headers(grid: Grid, head: Head, positions: Positions) -> Positions
 
 
 def _below_header(grid: Grid, head: Head, positions: Positions, expected: bool) -> Positions:
-    """Up to three rows without one number where the numbers go. Unless `expected`, only plain units count."""
+    """The first few rows without one number where the numbers go. Unless `expected`, only plain units count."""
     rows, count = grid.rows(positions[:30]), 0
-    for row, shapes in zip(rows[:-1], shapes_of_rows(rows[:3]), strict=False):
+    for row, shapes in zip(rows[:-1], shapes_of_rows(rows[:8]), strict=False):
         fits, misfits = fits_and_misfits(shapes, head.usual)
         typed = [cell for cell, usual in zip(row, head.usual, strict=True) if usual in TYPED and cell]
         labelled = any(
             cell and usual == "word" and any(cell == below[column] for below in rows[count + 1 :])
             for column, (cell, usual) in enumerate(zip(row, head.usual, strict=True))
         )
-        likely = (misfits > 1 and not labelled) or set(row) <= {"", "-"}
+        captioned = head.width > 1 and head.usual[0] in TYPED and shapes[0] == "word"  # such as "Unit" above dates
+        likely = ((misfits > 1 or captioned) and not labelled) or set(row) <= {"", "-"}
         units = not fits and (any(map(UNIT.fullmatch, typed)) or (expected and typed and likely))
         if head.header is None or not (units or all(RULE.fullmatch(cell) for cell in row if cell)):
             break

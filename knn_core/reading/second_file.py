@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from knn_core.reading.cells import TEXT, Mask, as_cells, emptied
+from knn_core.reading.cells import SAMPLE, TEXT, Mask, as_cells, emptied, matching
 from knn_core.reading.choices import SURE_MARKS
-from knn_core.reading.columns import Source, Texts, read_column
+from knn_core.reading.columns import HOURS, Source, Texts, read_column
 from knn_core.reading.labels import label_key, unquoted
 from knn_core.reading.numbers import read_numbers
 from knn_core.table import Options, Table, name_key
@@ -27,14 +27,28 @@ def read_like(table: Table, name: str, training: Table, training_name: str) -> t
     marks = (*(training.options.missing or SURE_MARKS), *(table.options.missing or ()))
     if kind == "label":
         return _labels(Texts.of(cells), known, marks).rename(name), damaged
+    unsure = any(doubt.column == name and doubt.option == "decimal" for doubt in table.doubts)
     assumed = Options(
-        decimal=table.settled.decimal or training.options.decimal or table.options.decimal or ".",
+        decimal=(None if unsure else table.settled.decimal) or training.options.decimal or table.options.decimal or ".",
         date_order=table.settled.date_order or training.options.date_order,
     )
     # A mark such as -999 that the user declared blank is blank here too.
     declared = Options(missing=tuple(mark for mark in marks if any(map(str.isdigit, mark)) and mark not in SURE_MARKS))
     reading = read_column(Source(cells, name, kind), declared, assumed)
-    return reading.values.rename(name), damaged if reading.unreadable is None else damaged | reading.unreadable
+    unreadable = damaged if reading.unreadable is None else damaged | reading.unreadable
+    if reading.numbers and _in_another_unit(reading.numbers.unit, training, training_name):
+        unreadable = unreadable | (reading.values.notna().to_numpy() & matching(cells, r"[^-+\d.,\s]"))
+    return reading.values.mask(unreadable).rename(name), unreadable
+
+
+def _in_another_unit(unit: str, training: Table, name: str) -> bool:
+    """150 lb cannot stand in for kilograms, nor 12:30 for a plain number."""
+    if not unit or training.original is None:
+        return False
+    sample = as_cells(training.original[name][training.frame[name].notna()][:SAMPLE])
+    numbers = read_column(Source(sample, name, "number"), Options(), training.options).numbers
+    known = numbers.unit if numbers else ""
+    return name_key(unit).removesuffix("s") != name_key(known).removesuffix("s") and (bool(known) or unit == HOURS)
 
 
 def _labels(column: Texts, known: pd.Series, marks: tuple[str, ...]) -> pd.Series:
@@ -52,7 +66,7 @@ def _labels(column: Texts, known: pd.Series, marks: tuple[str, ...]) -> pd.Serie
 
 
 def _loose_keys(labels: list[str]) -> list[Hashable]:
-    numbers = read_numbers(pa.array(labels, TEXT), ".", strict=True)
+    numbers = read_numbers(pa.array(labels, TEXT), ".")
     plain = [abs(number) < 1e15 and not numbers.symbols for number in numbers.values]
     return [
         number if is_plain else label_key(label)

@@ -14,6 +14,8 @@ from knn_core.limits import MAX_COLUMNS
 from knn_core.reading.choices import SEPARATORS
 from knn_core.reading.grid import check_size
 from knn_core.reading.shapes import TYPED, shapes_of
+from knn_core.reading.wording import quoted
+from knn_core.table import Doubt
 
 SAMPLE_LINES = 200
 OPENING_LINES = 5000
@@ -84,6 +86,19 @@ def guess_separator(text: bytes, lines: list[str]) -> str:
     separator = max(scores, key=scores.__getitem__)
     check_size(0, usual_width(sample_rows(lines, separator)))
     return separator
+
+
+def comma_in_numbers(lines: list[str], decimal: str | None) -> tuple[str, list[Doubt]] | None:
+    """The separator for nothing but lines such as 1,5, which are one number or two. None for any other file."""
+    cells = [line.strip() for line in lines]
+    pairs = [cell for cell in cells if "," in cell]
+    if not pairs or not all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in cells):
+        return None
+    if decimal == ",":
+        return "", []
+    whole = len(pairs) < len(cells) or any(re.search(r",0\d", cell) for cell in pairs)
+    reading = "one number, not as two cells" if whole else "two cells, not as one number"
+    return "" if whole else ",", [Doubt(f"{quoted(pairs[0])} is ambiguous: it was read as {reading}.", "separator")]
 
 
 def _fit(lines: list[str], separator: str) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from knn_core.reading.cells import TEXT, distinct
-from knn_core.reading.dates import looks_like_date
+from knn_core.reading.dates import looks_like_date, looks_like_time
 from knn_core.reading.numbers import is_blank, read_numbers
 
 TYPED = ("number", "date")
@@ -16,7 +16,11 @@ TYPED = ("number", "date")
 def shapes_of(cells: Sequence[str]) -> list[str]:
     """ "blank", "number", "date" or "word" for each trimmed cell."""
     texts, codes = distinct(pa.array(cells, TEXT))
-    tests = [is_blank(texts), ~np.isnan(read_numbers(texts, ".").values), looks_like_date(texts)]
+    tests = [
+        is_blank(texts),
+        ~np.isnan(read_numbers(texts, ".").values),
+        looks_like_date(texts) | looks_like_time(texts),
+    ]
     return np.select(tests, ["blank", *TYPED], "word")[codes].tolist()
 
 

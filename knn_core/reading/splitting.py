@@ -14,7 +14,16 @@ from knn_core.parallel import map_chunks
 from knn_core.reading.cells import TEXT, any_match, one_cell
 from knn_core.reading.formulas import unguarded
 from knn_core.reading.grid import MAX_LINES, Grid, GridBuilder, check_size
-from knn_core.reading.separator import csv_rows, guess_separator, sample_lines, sample_rows, text_lines, usual_width
+from knn_core.reading.separator import (
+    LONGEST_LINE,
+    comma_in_numbers,
+    csv_rows,
+    guess_separator,
+    sample_lines,
+    sample_rows,
+    text_lines,
+    usual_width,
+)
 from knn_core.reading.wording import lines_text
 from knn_core.table import Doubt
 
@@ -25,8 +34,8 @@ OTHER_FORMATS = {
 }
 
 
-def split(text: bytes, separator: str | None) -> tuple[Grid, str]:
-    """The grid, and the separator that made it."""
+def split(text: bytes, separator: str | None, decimal: str | None) -> tuple[Grid, str]:
+    """The grid, and the separator that made it. `decimal` is the decimal mark to expect, if any."""
     for name, start in OTHER_FORMATS.items():
         if start.match(text[:1000]):
             raise InputError(f"This file is {name}, not a table. Save the table as CSV or xlsx.")
@@ -37,11 +46,14 @@ def split(text: bytes, separator: str | None) -> tuple[Grid, str]:
         rows = split_any(text, "", spaced=False, width=1)
         text = "\n".join(rows.columns[0].to_pylist()).encode()
         lines, line_count = sample_lines(text), len(rows)
-    separator = guess_separator(text, lines) if separator is None else separator
+    doubts: list[Doubt] = []
+    if separator is None:
+        separator, doubts = comma_in_numbers(lines, decimal) or (guess_separator(text, lines), [])
     width = usual_width(sample_rows(lines, separator))
     regular = width > 1 and len(separator) == 1 and not is_spaced("".join(lines).encode(), separator)
     grid = split_regular(text, separator, width, line_count) if regular else None
     grid = grid or split_any(text, separator, is_spaced(text, separator), width)
+    grid.doubts += doubts
     if b"'" in text and any_match(one_cell(text), r"'\s*[-+=@\t\r]"):
         grid.columns = [unguarded(column) for column in grid.columns]
     return grid, separator
@@ -66,9 +78,11 @@ def split_regular(text: bytes, separator: str, width: int, line_count: int) -> G
     check_size(0, width)
     if line_count * width > 2 * len(text):
         return None
-    ending, cuts = b"\n" if b"\n" in text else b"\r", [0]
+    ending, cuts, size = b"\n" if b"\n" in text else b"\r", [0], max(PIECE, 5000 * width)
     while cuts[-1] < len(text):
-        cuts.append(text.find(ending, cuts[-1] + max(PIECE, 5000 * width)) + 1 or len(text))
+        cuts.append(text.find(ending, cuts[-1] + size) + 1 or len(text))
+    if np.diff(cuts).max() > size + LONGEST_LINE:
+        return None
     pieces = [pa.py_buffer(text)[start:end] for start, end in pairwise(cuts)]
     try:
         parts = map_chunks(lambda piece: _parse(piece, separator, width), pieces)
@@ -101,6 +115,9 @@ def split_any(text: bytes, separator: str, spaced: bool, width: int) -> Grid:
     """The general way: rows may differ in length, and a quoted cell may run over several lines."""
     held: list[str] = []
 
+    def look_like_rows() -> bool:
+        return bool(separator) and len(held) > 1 and all(line.count(separator) >= max(width - 1, 1) for line in held)
+
     def holding() -> Iterator[str]:
         for line in text_lines(text):
             held.append(line)
@@ -111,18 +128,22 @@ def split_any(text: bytes, separator: str, spaced: bool, width: int) -> Grid:
         for row in csv_rows(holding(), separator, spaced):
             if len(held) > 1:
                 next(csv_rows(held, separator, spaced, strict=True))
-                if separator and all(line.count(separator) >= max(width - 1, 1) for line in held):
+                if look_like_rows():
                     swallowing.append(start)
             builder.add(start, row)
             start += len(held)
             held.clear()
     except csv.Error as error:
+        if separator == "\t" and look_like_rows():
+            return _split_at_tabs(text)
         if len(held) == 1:
             raise InputError(f"Line {start} has a cell of over {csv.field_size_limit():,} characters.") from error
         raise InputError(
             f'A quote (") that opens on line {start} is not closed at the end of its cell, so it would swallow the '
             "lines after it. Close or remove it."
         ) from error
+    if swallowing and separator == "\t":
+        return _split_at_tabs(text)
     grid = builder.grid()
     if swallowing:
         doubt = (
@@ -130,3 +151,11 @@ def split_any(text: bytes, separator: str, spaced: bool, width: int) -> Grid:
         )
         grid.doubts.append(Doubt(doubt))
     return grid
+
+
+def _split_at_tabs(text: bytes) -> Grid:
+    """Many programs write TSV with no quoting at all, so that a quote is a character like any other."""
+    builder = GridBuilder()
+    for number, line in enumerate(text_lines(text), 1):
+        builder.add(number, line.rstrip("\r\n").split("\t") if line.strip("\r\n") else [])
+    return builder.grid()

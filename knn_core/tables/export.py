@@ -35,8 +35,11 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     return file.getvalue()
 
 
-def to_xlsx(frame: pd.DataFrame) -> bytes:
-    """A workbook made in memory. Text is stored as text, which never runs, unless it is a plain number."""
+def to_xlsx(frame: pd.DataFrame, decimal: str | None = None) -> bytes:
+    """A workbook made in memory. Text is stored as text, which never runs, unless it is a plain number.
+
+    `decimal` is the decimal mark of such text. Without it, a cell such as 1,234 that nothing explains stays text.
+    """
     import xlsxwriter  # slow to import, and most downloads are CSV
 
     if frame.size > MAX_XLSX_CELLS:
@@ -44,7 +47,7 @@ def to_xlsx(frame: pd.DataFrame) -> bytes:
     file = io.BytesIO()
     book = xlsxwriter.Workbook(file, {"in_memory": True, "remove_timezone": True})
     sheet, bold = book.add_worksheet("Data"), book.add_format({"bold": True})
-    decimal = _decimal_mark(frame)
+    decimal = decimal or _decimal_mark(frame)
     for column, (name, values) in enumerate(frame.items()):
         report(column / frame.shape[1])
         _write_text(sheet, 0, column, str(name), bold)
@@ -72,21 +75,23 @@ class _EveryDigit(float):
         return repr(self).removesuffix(".0")
 
 
-def _decimal_mark(frame: pd.DataFrame) -> str:
+def _decimal_mark(frame: pd.DataFrame) -> str | None:
     shown = [decimal_shown(as_cells(values.astype("str"))) for _, values in frame.items() if values.dtype.kind == "O"]
-    return "," if shown.count(",") > shown.count(".") else "."
+    return max(".,", key=shown.count) if any(shown) else None
 
 
-def _stored(values: pd.Series, decimal: str) -> list[float | str]:
+def _stored(values: pd.Series, decimal: str | None) -> list[float | str]:
     """Each cell as a number, if a spreadsheet can hold it as one without loss, or else as text."""
     texts = values.astype("str").fillna("")
     if values.dtype.kind == "f":
         return [
             number if np.isfinite(number) else text for number, text in zip(values.astype(float), texts, strict=True)
         ]
-    mark, group = re.escape(decimal), "," if decimal == "." else "."
+    mark, group = re.escape(decimal or "."), "." if decimal == "," else ","
     whole = rf"-?(?:0|[1-9][0-9]{{0,14}}|[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{3}}){{1,4}})"
     plain = texts.str.fullmatch(rf" *{whole}(?:{mark}[0-9]+(?:[eE][-+][0-9][0-9]?)?)? *")
+    if decimal is None:
+        plain &= ~texts.str.contains(",", regex=False)
     if not (plain | (texts == "")).all():  # among labels, 1.10 is not 1.1
         plain &= ~texts.str.contains(rf"{mark}[0-9]*0 *$")
     return [

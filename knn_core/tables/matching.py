@@ -32,6 +32,12 @@ class Matched:
 def match_columns(problem: Problem, table: Table, mapping: Mapping[str, str] | None = None) -> Matched:
     """Match by `mapping` (training name: new name), then by name or, when neither table has a header, by position."""
     training = problem.table
+    maybe_split = table.options.separator == "," and any(doubt.option == "separator" for doubt in table.doubts)
+    if maybe_split and training.options.decimal == ",":
+        raise InputError(
+            "The new rows may be one column with decimal commas, or two columns. Choose the separator, "
+            "or read them with like= set to the training table."
+        )
     chosen = {find_column(training, ours): find_column(table, theirs) for ours, theirs in (mapping or {}).items()}
     found = _by_name(training, table) if training.has_header or table.has_header else _by_position(problem, table)
     names = {ours: theirs for ours, theirs in found.items() if theirs not in chosen.values()} | chosen

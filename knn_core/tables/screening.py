@@ -8,18 +8,20 @@ import pandas as pd
 
 from knn_core.errors import InputError
 from knn_core.limits import MAX_CLASSES
+from knn_core.reading.kinds import words_of
 from knn_core.table import Table, name_key
 from knn_core.tables.columns import BLANK, Column, is_numeric
 
 TASKS = ("classification", "regression")
 MAX_WHOLE_NUMBER_CLASSES = 10
 
-# Words that mark a target's name, the surest first.
-_TARGET_WORDS = (
-    {"target", "label", "class", "classes", "classification", "outcome", "response"},
-    {"survived", "churn", "churned", "exited", "attrition", "diagnosis", "species", "fraud", "spam", "default"},
-    {"profit", "price", "saleprice", "mpg"},
+# Words that end a target's name. The likely ones may be features too: a ticket's class, or an earlier default.
+_SURE_WORDS = (
+    {"target", "label", "outcome"},
+    {"survived", "churn", "churned", "exited", "attrition", "diagnosis", "species", "fraud", "spam"},
 )
+_LIKELY_WORDS = {"class", "classes", "classification", "response", "default"}
+_AMOUNT_WORDS = {"profit", "price", "saleprice", "mpg"}
 _CALENDAR_WORDS = {"year", "quarter", "month", "week", "weekday", "day", "date"}
 KIND_REASONS = {
     "identifier": "It names or counts rows: few of them share a value, and a new row will not.",
@@ -47,23 +49,40 @@ def listed(names: list[str], most: int = 12) -> str:
 
 
 def suggest_target(table: Table) -> str:
-    """A column named like a target, else a yes/no column right after a leading identifier, else the last."""
+    """A column named like a target, else a leading column that looks like the classes, else the last."""
     names = list(table.frame.columns)
-    words = {name: re.findall(r"[a-z]+", name.casefold()) for name in names}
+    words = {name: re.findall(r"[^\W\d]+", words_of(name)) or [""] for name in names}
     usable = [name for name in names if _could_be_target(table, name)] or names
-    usable = [name for name in usable if not _CALENDAR_WORDS.intersection(words[name][:1])] or usable
-    for hints in _TARGET_WORDS[:2]:
-        if named := [name for name in usable if words[name] and words[name][-1] in hints]:
-            return named[-1]
-    last = table.frame[usable[-1]]
-    if last.nunique() == 2 or usable[-1].casefold() == "y":
-        return usable[-1]
-    if named := [name for name in usable if _TARGET_WORDS[2].intersection(words[name][-1:])]:
-        return named[-1]
-    first = table.frame[usable[0]]
-    if table.kinds[names[0]] == "identifier" and is_numeric(first) and set(first.unique()) == {0, 1}:
-        return usable[0]
-    return usable[-1]
+    usable = [name for name in usable if words[name][0] not in _CALENDAR_WORDS] or usable
+    first, last = usable[0], usable[-1]
+
+    def named(hints: set[str], among: list[str]) -> list[str]:
+        return [name for name in reversed(among) if words[name][-1] in hints]
+
+    candidates = [
+        *named(_SURE_WORDS[0], usable),
+        *named(_LIKELY_WORDS, [last]),
+        *named(_SURE_WORDS[1], usable),
+        *[last] * (last.casefold() == "y"),
+        *named(_LIKELY_WORDS, [first]),
+        *[last] * (table.frame[last].nunique() == 2),
+        *named(_LIKELY_WORDS, usable),
+        *named(_AMOUNT_WORDS, usable),
+        *[first] * _leads_with_classes(table, first, last),
+    ]
+    return next(iter(candidates), last)
+
+
+def _leads_with_classes(table: Table, first: str, last: str) -> bool:
+    """A 0/1 column right after an identifier; or, with no header, a few classes first and a measurement last."""
+    values = table.frame[first]
+    if table.has_header:
+        after_identifier = next(iter(table.kinds.values())) == "identifier"
+        return after_identifier and is_numeric(values) and set(values.unique()) == {0, 1}
+    codes, classes = pd.factorize(values)
+    in_blocks = len(classes) <= min(MAX_WHOLE_NUMBER_CLASSES, len(codes) / 5) and (np.diff(codes) >= 0).all()
+    two_labels = len(classes) == 2 and not is_numeric(values)
+    return bool(in_blocks or two_labels) and suggest_task(table, last) == "regression"
 
 
 def _could_be_target(table: Table, name: str) -> bool:

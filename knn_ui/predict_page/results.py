@@ -46,7 +46,7 @@ def summary(fit: Fit, outcome: Predictions | None) -> None:
     name = files.stem(rows.file.name) + "_predictions"
     with blocks.toolbar():
         files.download("Download CSV", f"{name}.csv", outcome.frame, type="primary")
-        files.download("Download xlsx", f"{name}.xlsx", outcome.frame)
+        files.download("Download xlsx", f"{name}.xlsx", outcome.frame, outcome.table.options.decimal)
         code = st.popover("Python", icon=":material/code:", key="snippet", on_change="rerun")
         if code.open:
             with code:
