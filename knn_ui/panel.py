@@ -30,6 +30,15 @@ export default function ({ parentElement, data, setTriggerValue }) {
     });
     all("button, input, select")[focused]?.focus({ preventScroll: true });
   }
+  // A table's rows are one stop for Tab, and the arrow keys move among them.
+  const picks = all(".knn-pick");
+  const stopAt = (stop) => picks.forEach((pick) => (pick.tabIndex = pick === stop ? 0 : -1));
+  stopAt(picks.find((pick) => pick === document.activeElement) ?? all(".chosen .knn-pick")[0] ?? picks[0]);
+  root.onkeydown = (event) => {
+    const at = picks.indexOf(event.target);
+    const next = at >= 0 && picks[{ ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: picks.length - 1 }[event.key]];
+    if (next) event.preventDefault(), stopAt(next), next.focus();
+  };
   const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value);
   const send = (control) => control && setTriggerValue("event", {
     value: valueOf(control), ...JSON.parse(control.dataset.event), form: all("[name]").map(valueOf),

@@ -39,7 +39,10 @@ def test_two_uploads_a_target_and_a_download_give_the_tuned_predictions(visit, t
     assert run_snippet(click(visitor, "Python"), tmp_path, monkeypatch, files) == knn.to_csv(expected)
     visitor.page.keyboard.press("Escape")
 
-    click(visitor, "Later rows").page.get_by_role("button", name="56", exact=True).press("Enter")
+    click(visitor, "Later rows").page.get_by_role("group", name="The answers").focus()
+    for key in ["Tab", "Tab", *["ArrowDown"] * 6, "ArrowUp", "Enter"]:  # past the heading's help, then to row 56
+        visitor.page.keyboard.press(key)
+    assert visitor.settle().page.locator(".knn-pick[tabindex='0']").all_inner_texts() == ["56"]
     here = verdict(visitor.settle())
     assert here[0].split()[0] == expected["prediction"][55] and "unseen category in Port" in card(visitor, "why")
     assert verdict(see_on_explore(visitor)) == here
