@@ -117,7 +117,7 @@ class Study:
         said = []
         if settings.metric not in self.narrowed(features).metrics:
             metric = METRICS[settings.metric]
-            needs = "columns that are all numbers" if metric.needs == "numbers" else "columns with few values"
+            needs = "several columns that are all numbers" if metric.needs == "numbers" else "columns with few values"
             said.append(f"{metric.label} distance needs {needs}, so this is Euclidean. Choose another distance.")
             settings = replace(settings, metric="euclidean")
         if rows > ALL_K and settings.k > CAPPED_K:

@@ -106,4 +106,4 @@ def kind_of_labels(name: str | None, labels: Cells, count: int) -> str:
     spaces = as_numpy(pc.count_substring_regex(labels[:SAMPLE], r"\pZ+")).mean()
     if rarely_repeated:
         return "text" if spaces >= 0.75 and not ID_NAME.search(words) else "identifier"
-    return "text" if spaces >= 7 else "category"
+    return "text" if spaces >= 7 and different > count / 10 else "category"

@@ -108,7 +108,8 @@ class Problem:
     def metrics(self) -> tuple[str, ...]:
         """The metrics that mean something on these columns."""
         numbers = (self.X[:, j] for j in np.flatnonzero(~self.categorical))
-        suits = {"any": True, "numbers": not self.categorical.any(), "discrete": all(map(_is_discrete, numbers))}
+        vectors = len(self.columns) > 1 and not self.categorical.any()  # one column has no angles or correlations
+        suits = {"any": True, "numbers": vectors, "discrete": all(map(_is_discrete, numbers))}
         return tuple(name for name, metric in METRICS.items() if suits[metric.needs])
 
     def labelled(self, answers: np.ndarray) -> np.ndarray:

@@ -163,6 +163,7 @@ RANDOM = np.random.default_rng(1)
         ("v", [10**17 + n for n in range(30)], "identifier"),
         ("v", [f"A-{n}" for n in range(30)], "identifier"),
         ("v", [f"Words about row {n}" for n in range(30)], "text"),
+        ("v", [f"A species with a rather long Latin name, number {n}" for n in range(30)] * 20, "category"),
         ("v", ["red", "green", "blue"], "category"),
         ("v", ["0", "1", "2", "3+"] * 5, "category"),
         ("v", ["None", "None", "1", "2"] * 3, "category"),

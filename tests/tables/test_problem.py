@@ -115,7 +115,8 @@ def test_a_blank_canvas_is_a_problem_that_cannot_be_fitted_yet():
 
 def test_metrics_are_offered_only_where_they_mean_something():
     measured, y = np.linspace(0, 1, 40), list("ab") * 20
-    numbers = problem_of({"x": measured, "y": y}).metrics
+    assert not {"cosine", "mahalanobis"} & set(problem_of({"x": measured, "y": y}).metrics)
+    numbers = problem_of({"x": measured, "z": measured[::-1], "y": y}).metrics
     labels = problem_of({"x": list("pqrst") * 8, "y": y}).metrics
     assert set(numbers) - set(labels) == {"cosine", "mahalanobis"}
     assert set(labels) - set(numbers) == {"hamming"}
