@@ -121,6 +121,8 @@ def cautions(model: TableModel, raw: np.ndarray, found: Explanation) -> list[Htm
     if found.voters > k:
         places = "the one place" if k == 1 else f"the {k:,} places"
         said.append(f"Rows tie at distance {figure(found.radius)}, so {found.voters:,} rows share {places}.")
+    if METRICS[model.settings.metric].view == "directions" and not model.prepare(raw[None]).any():
+        said.append("This query is at the origin and has no direction, so no row is nearer than another.")
     if model.settings.weights == "distance" and found.distances[0] == 0:
         said.append("Rows at distance 0 take all the weight.")
     if blanks := np.flatnonzero(np.isnan(raw)).tolist():

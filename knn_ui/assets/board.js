@@ -142,8 +142,9 @@ class Board {
     anywhere(["pointerdown", "focusin"], ({ target }) => target.closest?.('[data-action="play"]') || this.play(false));
     anywhere(["pointerup", "pointercancel", "keyup"], () => this.player || this.commitK());
     anywhere(["keydown"], (event) => {
-      const undoing = (event.ctrlKey || event.metaKey) && event.key === "z" && !event.target.matches("input, textarea");
-      if (undoing) this.root.querySelector('[aria-label="Undo"]')?.click();
+      if (!(event.ctrlKey || event.metaKey) || event.key !== "z" || event.target.matches("input, textarea")) return;
+      event.preventDefault(); // the browser would undo the last typing too
+      this.root.querySelector('[aria-label="Undo"]')?.click();
     });
     for (const type of ["pointerover", "focusin"]) on(type, ".knn-k-chart, .knn-k", () => this.askForFrames());
     const closeMenus = (unless) => this.root.querySelectorAll(".knn-menu[open]").forEach((menu) => (menu.open = menu.contains(unless)));

@@ -144,6 +144,7 @@ export class Picture {
     const pin = event.target.closest(".knn-pin");
     const start = this.locate(event);
     if (!pin && !this.contains(start)) return;
+    if (!pin) document.activeElement?.blur(); // plotly and the tools would leave the keyboard in the last field used
     const editing = !pin && this.board.state.tool !== "query";
     let dragged = false;
     const travel = (to) => (dragged ||= Math.hypot(to.clientX - event.clientX, to.clientY - event.clientY) > CLICK_SLOP);

@@ -206,7 +206,9 @@ def test_the_picture_holds_still_under_a_first_stroke(visit, width):
 
 
 def test_a_quick_stroke_misses_nothing_and_the_keyboard_undoes_it(visit):
-    visitor = visit().choose("Dataset", "Blank canvas: curve").press("Add")
+    visitor = visit().choose("Dataset", "Blank canvas: curve").drag((1, 1), (3, 2))
+    visitor.page.keyboard.press("ControlOrMeta+z")
+    assert rows_drawn(visitor.settle().press("Add")) == []
     for x in (3, 5, 7):
         visitor.click_at(x, 5)
     assert rows_drawn(visitor.press("Erase").drag((1, 5), (9, 5), steps=1)) == []

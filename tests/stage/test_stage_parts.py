@@ -209,3 +209,9 @@ def test_the_legend_names_each_of_thirty_classes(stage):
     live = stage(csv="x,y,kind\n" + "".join(f"{i * 7 % 101}.5,{i * 13 % 97}.5,k{i % 30}\n" for i in range(300)))
     choose_columns(live.workspace, "kind", None, None)
     assert {f"k{i}" for i in range(30)} <= set(words(live.parts()["legend"]).split())
+
+
+def test_cosine_at_the_origin_says_why_every_row_ties(stage):
+    live = stage("blobs").set(metric="cosine", scale="none")
+    assert "has no direction" in words(live.parts()["answer"])
+    assert "has no direction" not in words(live.send("place", at=[1, 2]).parts()["answer"])
