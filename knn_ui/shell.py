@@ -27,8 +27,12 @@ UNEXPECTED = "Something went wrong on our side. Your data is safe: change a sett
 STYLE = f"<style>{''.join(path.read_text(encoding='utf-8') for path in sorted(ASSETS.glob('*.css')))}</style>"
 
 # st.query_params would add a step to the browser's history for every change.
+# On a phone the pages are in a drawer, which Streamlit leaves open over the page just chosen.
 _ADDRESS = """
 export default function ({ data }) {
+  const drawer = '[data-testid="stSidebar"][aria-expanded="true"] [data-testid="stSidebarCollapseButton"] button';
+  if (window.knnPage !== location.pathname) document.querySelector(drawer)?.click();
+  window.knnPage = location.pathname;
   history.replaceState(history.state, "", data.search);
 }
 """

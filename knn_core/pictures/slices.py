@@ -106,6 +106,7 @@ class Slice:
         found = grid(model.model, xs, ys, plane.axes, self._prepared)
         return found if isinstance(found, tuple) else (found,)
 
+    @lazy
     def answers(self) -> np.ndarray:
         """Each cell's index into the problem's classes, or its value."""
         return outcomes(self.model, self._on_grid(predict_grid, ("answer",))[0])
@@ -120,7 +121,7 @@ class Slice:
         return np.clip(1.5 - 1.2 * nearest / self.model.far_limit, 0.08, 1)
 
     def disagreement(self, other: "Slice") -> np.ndarray:
-        problem, ours, theirs = self.plane.problem, self.answers(), other.answers()
+        problem, ours, theirs = self.plane.problem, self.answers, other.answers
         return ours != theirs if problem.classify else np.abs(ours - theirs) > disagreement_margin(problem)
 
     def curve(self) -> np.ndarray:
@@ -128,7 +129,7 @@ class Slice:
         (axis,), edges = self.plane.axes, np.array(self.plane.bounds[:2])
         if self.plane.problem.categorical[axis]:
             steps = np.linspace(edges[0], edges[1], self.shape[1] + 1)
-            return np.column_stack([np.repeat(steps, 2)[1:-1], np.repeat(self.answers()[0], 2)])
+            return np.column_stack([np.repeat(steps, 2)[1:-1], np.repeat(self.answers[0], 2)])
         low, high = self.model.prepare_column(axis, edges)
         xs, answers = predict_curve(self.model.model, low, high, axis, self._prepared)
         return np.column_stack([self.model.restore_column(axis, xs), answers])

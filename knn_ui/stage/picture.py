@@ -161,10 +161,10 @@ def regions(shot: Shot) -> Json:
         curve = path(shot, "curve", seen.curve(), {"color": palette.COLOURS[4], "width": 2.5})
         return {"shapes": [curve], "images": [] if strength is None else [image(shot, "veil", images.veil(strength))]}
     if problem.classify:
-        answers, shares = seen.answers_and_shares() if shot.scene.shaded else (seen.answers(), None)
+        answers, shares = seen.answers_and_shares() if shot.scene.shaded else (seen.answers, None)
         source = images.class_regions(answers, shares, len(problem.classes), strength)
     else:
-        source = images.value_surface(seen.answers(), *value_range(shot), strength)
+        source = images.value_surface(seen.answers, *value_range(shot), strength)
     return {"images": [image(shot, "regions", source)]}
 
 

@@ -263,3 +263,11 @@ def test_a_saved_picture_names_its_settings(visit):
     with visitor.page.expect_download() as download:
         visitor.press("Save SVG")
     assert b">k = 7, Euclidean, scaling: none<" in download.value.path().read_bytes()
+
+
+def test_a_phones_drawer_closes_once_a_page_is_chosen(visit):
+    visitor = visit(width=360, height=740, has_touch=True, is_mobile=True)
+    visitor.page.get_by_test_id("stExpandSidebarButton").tap()
+    visitor.page.get_by_test_id("stSidebarNavLink").filter(has_text="Lessons").tap()
+    visitor.page.get_by_text("Step 1 of").wait_for()
+    assert visitor.settle().page.get_by_test_id("stSidebar").get_attribute("aria-expanded") == "false"

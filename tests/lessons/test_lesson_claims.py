@@ -197,7 +197,7 @@ def test_the_mahalanobis_ellipse_lies_along_the_cloud():
 
 def test_unscaled_wine_is_drawn_in_stripes():
     def rows_alike(shot):
-        answers = shot.slice.answers()
+        answers = shot.slice.answers
         return (answers == answers[0]).mean()
 
     every = shots("scaling/real-wine")
