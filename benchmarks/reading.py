@@ -60,6 +60,7 @@ def check(ours: pd.DataFrame, theirs: pd.DataFrame) -> None:
 
 
 def run(quick: bool) -> None:
+    print("\n### Reading\n")
     print(f"| clean CSV | rows × columns | read_table | pandas.read_csv | times its time (goal: {GOAL} or less) |")
     print("|---|---|---|---|---|")
     for name, make in {"decimals": numeric, "whole numbers": whole, "mixed": mixed}.items():

@@ -20,6 +20,7 @@ from knn_ui.cache import SHARED
 from knn_ui.markup import literal
 from knn_ui.scene_files import read_file
 from knn_ui.server import ASSETS
+from knn_ui.turns import awaited
 from knn_ui.welcome import FILE
 from knn_ui.workspace import Workspace
 
@@ -30,7 +31,7 @@ STYLE = f"<style>{''.join(path.read_text(encoding='utf-8') for path in sorted(AS
 # On a phone the pages are in a drawer, which Streamlit leaves open over the page just chosen.
 _ADDRESS = """
 export default function ({ data }) {
-  const drawer = '[data-testid="stSidebar"][aria-expanded="true"] [data-testid="stSidebarCollapseButton"] button';
+  const drawer = '[data-testid="stSidebar"][data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button';
   if (window.knnPage !== location.pathname) document.querySelector(drawer)?.click();
   window.knnPage = location.pathname;
   history.replaceState(history.state, "", data.search);
@@ -71,7 +72,7 @@ def run(page: StreamlitPage) -> None:
     add_to_address()
     with st.container(key="knn_working"):
         make_changes()
-    with explaining():
+    with awaited(), explaining():
         page.run()
     more = urlencode(st.session_state.address)
     search = links.to_search(visitor.scene) + (more and f"&{more}")

@@ -22,6 +22,7 @@ from knn_ui.stage import events
 from knn_ui.stage.parts import ABSENT, PARTS, Part, Payload
 from knn_ui.stage.shot import Shot
 from knn_ui.stage.widgets import Event
+from knn_ui.turns import awaited, in_spare_time
 from knn_ui.upkeep import warmed
 from knn_ui.workspace import Workspace
 
@@ -32,11 +33,6 @@ UNKNOWN_TOKEN = 4001  # the close code after which the page asks Streamlit for a
 MAX_EVENT_BYTES = 200_000
 MAX_WAITING_EVENTS = 1_000
 COMPILING = "Getting the engine ready. The very first start compiles it, which takes some seconds."
-
-# Frames are a convenience. They are computed one at a time for all visitors together, and give way to answers.
-_frames_turn = threading.Semaphore()
-_answering: set["Conversation"] = set()
-GIVE_WAY_SECONDS = 0.05
 
 
 class Superseded(Exception):
@@ -87,14 +83,11 @@ class Conversation:
             self.basis, self.framed, self.message["frames"] = basis, set(), {}
         self.pending = [part.name for part in PARTS]
         self.due = time.monotonic() + (INSTALMENT_SECONDS if warmed.is_set() else 0)
-        _answering.add(self)
-        try:
+        with awaited():
             for part in PARTS:
                 self.watch(0)
                 self.message["view"][part.name] = self.offer(part, shot)
                 self.pending.remove(part.name)
-        finally:
-            _answering.discard(self)
         self.flush()
         if with_frames:
             self.send_frames(shot)
@@ -105,17 +98,9 @@ class Conversation:
         for position in sorted(range(len(shot.stops)), key=lambda position: abs(position - here)):
             if (k := shot.stops[position]) in self.framed:
                 continue
-            while not _frames_turn.acquire(timeout=0.01):
-                self.watch(0)
-            try:
-                patience = time.monotonic() + GIVE_WAY_SECONDS
-                while _answering and time.monotonic() < patience:
-                    time.sleep(0.002)
-                self.watch(0)
+            with in_spare_time(lambda: self.watch(0)):
                 frame = shot.of(shot.scene.with_settings(k=k))
                 keys = {part.name: self.offer(part, frame) for part in PARTS if part.follows_k}
-            finally:
-                _frames_turn.release()
             self.message["frames"][k] = keys
             self.framed.add(k)
         self.flush()

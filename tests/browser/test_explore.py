@@ -270,4 +270,4 @@ def test_a_phones_drawer_closes_once_a_page_is_chosen(visit):
     visitor.page.get_by_test_id("stExpandSidebarButton").tap()
     visitor.page.get_by_test_id("stSidebarNavLink").filter(has_text="Lessons").tap()
     visitor.page.get_by_text("Step 1 of").wait_for()
-    assert visitor.settle().page.get_by_test_id("stSidebar").get_attribute("aria-expanded") == "false"
+    assert visitor.settle().page.get_by_test_id("stSidebar").get_attribute("data-collapsed") == "true"
