@@ -39,7 +39,8 @@ def split(text: bytes, separator: str | None, decimal: str | None) -> tuple[Grid
     for name, start in OTHER_FORMATS.items():
         if start.match(text[:1000]):
             raise InputError(f"This file is {name}, not a table. Save the table as CSV or xlsx.")
-    line_count = (text.count(b"\n") or text.count(b"\r")) + (not text.endswith((b"\n", b"\r")))
+    line_feeds = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # bytes.count is not vectorised
+    line_count = (line_feeds or text.count(b"\r")) + (not text.endswith((b"\n", b"\r")))
     check_size(line_count, 0, MAX_LINES * (5 if b'"' in text else 1))  # a quoted cell may hold line breaks
     lines = sample_lines(text)
     if separator != "" and is_wrapped(lines):
