@@ -1,5 +1,6 @@
 import asyncio
 import ipaddress
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import streamlit as st
@@ -52,5 +53,6 @@ def test_another_sites_connection_makes_the_server_ask_nobody_for_its_address(mo
         async with server.lifespan(None):
             return is_url_from_allowed_origins("http://other.invalid")
 
-    assert not asyncio.run(while_serving())
+    with ThreadPoolExecutor(1) as thread:  # after a browser test, this one already has an event loop
+        assert not thread.submit(asyncio.run, while_serving()).result()
     assert asked == []
