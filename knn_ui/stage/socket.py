@@ -8,10 +8,12 @@ import asyncio
 import contextlib
 import json
 import queue
+import secrets
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from weakref import ref
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -46,7 +48,8 @@ class Conversation:
         self.held: set[str] = set()  # the keys of the parts that the browser has
         self.held_bytes = 0
         self.seq = 0  # the number of the last event applied
-        self.basis = ""  # frames stay good while this does
+        self.basis: object = None  # all but k that decides the frames
+        self.basis_name = ""  # the browser keeps its frames while this stays the same
         self.framed: set[int] = set()
         self.message = self.blank()
         self.pending: list[str] = []
@@ -76,11 +79,16 @@ class Conversation:
 
     def answer(self, with_frames: bool) -> None:
         shot = Shot(self.workspace.study, self.workspace.desk)
-        basis = str(hash((shot.scene.with_settings(k=1), replace(shot.desk, notice=""), shot.study.upload)))
+        basis = (
+            shot.scene.with_settings(k=1),
+            replace(shot.desk, notice=""),
+            shot.study.upload and ref(shot.study.upload),
+        )
         if self.held_bytes > BROWSER_BYTES:
             self.held, self.held_bytes, self.message = set(), 0, self.blank() | {"reset": True}
         if basis != self.basis or "reset" in self.message:
-            self.basis, self.framed, self.message["frames"] = basis, set(), {}
+            self.basis, self.basis_name = basis, secrets.token_hex(8)
+            self.framed, self.message["frames"] = set(), {}
         self.pending = [part.name for part in PARTS]
         self.due = time.monotonic() + (INSTALMENT_SECONDS if warmed.is_set() else 0)
         with awaited():
@@ -125,7 +133,13 @@ class Conversation:
         message, self.message = self.message, self.blank()
         parts = ",".join(f'"{key}":{text}' for key, text in message.pop("parts").items())
         label = "" if warmed.is_set() else COMPILING
-        message |= {"seq": self.seq, "basis": self.basis, "pending": self.pending, "progress": progress, "label": label}
+        message |= {
+            "seq": self.seq,
+            "basis": self.basis_name,
+            "pending": self.pending,
+            "progress": progress,
+            "label": label,
+        }
         self.send(f'{{"parts":{{{parts}}},{json.dumps(message)[1:]}')
         self.due = time.monotonic() + INSTALMENT_SECONDS
 

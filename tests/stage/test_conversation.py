@@ -37,3 +37,17 @@ def test_slow_work_comes_in_instalments_and_a_newer_event_abandons_it(stage, mon
     parts = {key: part for message in messages for key, part in message["parts"].items()}
     view = {name: parts[key] for message in messages for name, key in message["view"].items()}
     assert "of 9 votes" in view["answer"]
+
+
+def test_frames_are_dropped_when_a_query_changes_to_one_of_equal_hash(stage):
+    """Python hashes -1 and -2 alike."""
+
+    def type_another_value(conversation, message):
+        if message["seq"] == 1 and not message["pending"]:
+            conversation.inbox.put({"type": "type", "column": 0, "value": "-2", "seq": 2})
+
+    first = {"type": "type", "column": 0, "value": "-1", "seq": 1}
+    bases = {
+        message["seq"]: message["basis"] for message in converse(stage("moons").workspace, first, type_another_value)
+    }
+    assert bases[1] != bases[2]
