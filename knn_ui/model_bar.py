@@ -1,6 +1,5 @@
 """The strip at the top of Evaluate and Predict: which model this is, and the ways to change it."""
 
-import math
 from typing import Any
 
 import streamlit as st
@@ -15,13 +14,12 @@ from knn_ui import blocks, datasets, modelling
 from knn_ui.markup import Html, tag
 from knn_ui.scene import CONTROLS
 from knn_ui.shell import progress
-from knn_ui.stage.controls import CHOICES, K_HELP, P_HELP
+from knn_ui.stage.controls import CHOICES, K_HELP, P_HELP, POWERS, offered_weightings
 from knn_ui.study import Study
 from knn_ui.workspace import Workspace
 
 FIND_HELP = "Searches k, the distance, the weighting and a weight for each column. The result applies on every page."
 PLAIN_HELP = "The opening settings, with the same say for every column."
-POWERS = (0.5, 1.0, 1.5, 2.0, 3.0, math.inf)
 
 
 def metric_name(settings: Settings) -> str:
@@ -65,11 +63,7 @@ def settings_form(workspace: Workspace, settings: Settings) -> None:
 
     st.number_input("k", 1, MAX_ROWS, help=K_HELP, **bound("k"))
     problem = workspace.study.problem
-    weightings = [
-        name
-        for name, each in WEIGHTINGS.items()
-        if problem.classify or not each.classes_only or name == settings.weights
-    ]
+    weightings = offered_weightings(problem.classify, settings.weights)
     offered = {"metric": problem.metrics, "weights": weightings, "scale": list(SCALINGS)}
     for name, (records, about) in CHOICES.items():
         labels = {key: record.label for key, record in records.items()}

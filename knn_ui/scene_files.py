@@ -7,7 +7,6 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -83,4 +82,4 @@ def read_parquet(data: bytes, about: dict[str, Any]) -> Table:
     frame = pq.ParquetFile(io.BytesIO(data), read_dictionary=labelled).read().to_pandas(ignore_metadata=True)
     if list(frame) != list(kinds) or any(frame[n].dtype.kind not in TYPES.get(k, "Obiuf") for n, k in kinds.items()):
         raise InputError("Its table does not have the columns that it lists.")
-    return replace(table_from_frame(frame, kinds), has_header=checks.flag(about.get("header"), "header"))
+    return table_from_frame(frame, kinds, has_header=checks.flag(about.get("header"), "header"))

@@ -133,27 +133,19 @@ class Study:
             settings = replace(settings, k=rows)
         return settings, " ".join(said)
 
-    def model_key(
-        self, settings: Settings, features: tuple[str, ...] | None = None, everything: bool = False
-    ) -> Hashable:
+    def model_key(self, settings: Settings, features: tuple[str, ...] | None = None) -> Hashable:
         """What decides the index. k and the weighting do not."""
-        rows = (
-            self.problem_key
-            if everything or (not self.scene.validation and self.scene.fold is None)
-            else self.split_key
-        )
+        rows = self.split_key if self.scene.validation or self.scene.fold is not None else self.problem_key
         p = settings.p if settings.metric == "minkowski" else 2.0
         return rows, features, replace(settings, k=1, p=p, weights="uniform")
 
-    def model(
-        self, settings: Settings, features: tuple[str, ...] | None = None, everything: bool = False
-    ) -> TableModel:
-        """A model of the training rows, or of `everything`, with the nearest usable settings."""
-        rows = None if everything else self.split[0]
-        settings, _ = self.usable(settings, len(self.problem.y if rows is None else rows), features)
+    def model(self, settings: Settings, features: tuple[str, ...] | None = None) -> TableModel:
+        """A model of the training rows, with the nearest usable settings."""
+        rows = self.split[0]
+        settings, _ = self.usable(settings, len(rows), features)
         fitted = self.cache.get(
             "model",
-            self.model_key(settings, features, everything),
+            self.model_key(settings, features),
             lambda: fit_model(self.narrowed(features), replace(settings, k=1), rows),
             lambda model: 4 * model.problem.X.nbytes,
         )

@@ -1,6 +1,5 @@
 """A table and a choice of target, as the arrays that a model learns from."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -48,11 +47,6 @@ class Problem:
     @lazy
     def categorical(self) -> np.ndarray:
         return np.array([column.kind == "category" for column in self.columns], dtype=bool)
-
-    @lazy
-    def digest(self) -> str:
-        choices = ascii((self.table.digest, self.target, self.task, self.features, self.classes))
-        return hashlib.blake2b(choices.encode() + self.rows.tobytes(), digest_size=16).hexdigest()
 
     @lazy
     def column_order(self) -> list[int]:

@@ -24,7 +24,12 @@ CHOICES: dict[str, tuple[Mapping[str, Any], str]] = {
     "weights": (WEIGHTINGS, "How much say each neighbour has."),
     "scale": (SCALINGS, "How columns in different units are made comparable."),
 }
+POWERS = (0.5, 1.0, 1.5, 2.0, 3.0, math.inf)  # the values of p that are suggested
 CLASS_BUTTONS = 4  # with more classes, a list
+
+
+def offered_weightings(classify: bool, chosen: str) -> list[str]:
+    return [name for name, each in WEIGHTINGS.items() if classify or not each.classes_only or name == chosen]
 
 
 def choices(shot: Shot, rival: bool) -> list[Html]:
@@ -34,8 +39,8 @@ def choices(shot: Shot, rival: bool) -> list[Html]:
         if not shot.shows(name):
             continue
         chosen, labels = getattr(settings, name), {key: record.label for key, record in records.items()}
-        if name == "weights" and not shot.problem.classify:
-            labels = {key: label for key, label in labels.items() if key == chosen or not WEIGHTINGS[key].classes_only}
+        if name == "weights":
+            labels = {key: labels[key] for key in offered_weightings(shot.problem.classify, chosen)}
         unsuited = set(METRICS) - set(shot.problem.metrics) if name == "metric" else set()
         labels |= {
             key: f"{labels[key]} (needs {METRICS[key].needs.replace('discrete', 'few values')})" for key in unsuited
@@ -43,7 +48,7 @@ def choices(shot: Shot, rival: bool) -> list[Html]:
         control = select(prefix + CONTROLS[name], setting(name, rival=rival), labels, chosen, unsuited)
         fields.append(field(CONTROLS[name], control, f"{about} {records[chosen].label}: {records[chosen].help}"))
         if chosen == "minkowski":
-            p = "inf" if math.isinf(settings.p) else f"{settings.p:g}"
+            p = f"{settings.p:g}"
             fields.append(field("p", text_box(prefix + "p", setting("p", rival=rival), p, list="knn-p"), P_HELP))
     return fields
 
@@ -65,7 +70,7 @@ def controls(shot: Shot) -> Html:
         actions += [button("Share", "share", "share", "A link, a QR code or a file"), presenter_menu(shot)]
     if scene.presenting and not shot.desk.lesson:
         actions.append(button("Exit", setting("presenting", value=False), "close", "Leave the presenter view"))
-    powers = tag("datalist", (tag("option", value=p) for p in ("0.5", "1", "1.5", "2", "3", "inf")), id="knn-p")
+    powers = tag("datalist", (tag("option", value=f"{p:g}") for p in POWERS), id="knn-p")
     first = (shot.shows("k") and k_control(shot), choices(shot, False), tag("div.knn-group.knn-end", actions))
     rows = [tag("div.knn-row", first, powers)]
     if shot.rival and shot.shows("compare"):

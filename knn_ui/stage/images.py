@@ -30,9 +30,6 @@ def png(indices: np.ndarray, colours: np.ndarray, strength: np.ndarray | None = 
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-NOTHING = png(np.zeros((1, 1)), np.zeros((1, 4)))
-
-
 def borders(answers: np.ndarray) -> np.ndarray:
     """The cells on either side of a change of class."""
     across, up = answers[:, 1:] != answers[:, :-1], answers[1:] != answers[:-1]
