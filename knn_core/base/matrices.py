@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from knn_core.base.coded import Coded, coded
 from knn_core.base.limits import LARGE_CELLS
 from knn_core.base.parallel import map_chunks
 
@@ -47,9 +48,9 @@ class Deferred:
 
 
 class Narrow(Deferred):
-    """Columns that are each stored in the smallest type that holds them exactly."""
+    """Columns that are each stored in the least room that holds them exactly."""
 
-    def __init__(self, columns: Sequence[np.ndarray]) -> None:
+    def __init__(self, columns: Sequence[np.ndarray | Coded]) -> None:
         self.columns = columns
         super().__init__(partial(_stacked, columns), (len(columns[0]), len(columns)), sum(c.nbytes for c in columns))
 
@@ -62,20 +63,24 @@ class Narrow(Deferred):
 Matrix: TypeAlias = np.ndarray | Deferred
 
 
-def of_columns(columns: Iterable[np.ndarray], shape: tuple[int, int]) -> Matrix:
+def of_columns(columns: Iterable[np.ndarray | Coded], shape: tuple[int, int]) -> Matrix:
     """The matrix with these columns, of any number type."""
     if shape[0] * shape[1] > LARGE_CELLS:
         return Narrow([narrowed(column) for column in columns])
     X = np.empty(shape)
     for j, column in enumerate(columns):
-        X[:, j] = column
+        X[:, j] = column[:]
     return X
 
 
-def narrowed(values: np.ndarray) -> np.ndarray:
-    """The values in the smallest type that changes none of them."""
+def narrowed(values: np.ndarray | Coded) -> np.ndarray | Coded:
+    """The values in the least room that changes none of them."""
+    return values if isinstance(values, Coded) else coded(_in_smallest_type(values))
+
+
+def _in_smallest_type(values: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
-        for kind in (np.uint8, np.float16, np.float32):
+        for kind in (np.uint8, np.float32):
             if all(np.array_equal(part.astype(kind), part, equal_nan=True) for part in (values[:99], values)):
                 return values.astype(kind, copy=False)
     return values
@@ -85,8 +90,8 @@ def subset(X: Matrix, rows: Any = slice(None), columns: Sequence[int] | None = N
     """A copy of some rows and columns, stored as its own size calls for."""
     if not isinstance(X, Narrow):
         return X[rows] if columns is None else X[rows].take(columns, axis=1)
-    kept = [column[rows] for column in (X.columns if columns is None else [X.columns[j] for j in columns])]
-    return held(Narrow(kept))
+    kept = X.columns if columns is None else [X.columns[j] for j in columns]
+    return held(Narrow([column.only(rows) if isinstance(column, Coded) else column[rows] for column in kept]))
 
 
 def picked(X: Matrix, rows: Any) -> Deferred:
@@ -119,7 +124,7 @@ def each_column(X: Matrix, work: Callable[[int, np.ndarray], Result], rows: Any 
     return map_chunks(lambda j: work(j, np.ascontiguousarray(X[:, j][rows])), range(X.shape[1]))
 
 
-def _stacked(columns: Sequence[np.ndarray], rows: Any) -> np.ndarray:
+def _stacked(columns: Sequence[np.ndarray | Coded], rows: Any) -> np.ndarray:
     return np.array([column[rows] for column in columns]).T.astype(np.float64, order="C")
 
 

@@ -12,15 +12,16 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import alloca_once_value, for_range, get_or_insert_function
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from knn_core.base.jit import step
 
+AVX_512 = "+avx512bw" in get_host_cpu_features()
 SINGLES, DOUBLES = 64, 16
 # The lanes of which four running sums fit in the processor's registers. Wider sums would go to memory at every step.
-STRIP = SINGLES if "+avx512bw" in get_host_cpu_features() else 16
+STRIP = SINGLES if AVX_512 else 16
 
 
 class Lanes(types.Type):
@@ -113,11 +114,21 @@ def _fill(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def _pack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Where the processor has no instruction for it, LLVM would branch on each lane. A step for each bit is quicker."""
     lanes, chosen = values[2:]
-    mask = builder.bitcast(chosen, ir.VectorType(ir.IntType(1), SINGLES))
-    start = builder.bitcast(_address(context, builder, signature, values), lanes.type.element.as_pointer())
-    _intrinsic(builder, "masked.compressstore", lanes, start, mask, gives=ir.VoidType())
-    return builder.ctpop(chosen)
+    pointer, count = lanes.type.element.as_pointer(), builder.ctpop(chosen)
+    start = builder.bitcast(_address(context, builder, signature, values), pointer)
+    if AVX_512:
+        mask = builder.bitcast(chosen, ir.VectorType(ir.IntType(1), SINGLES))
+        _intrinsic(builder, "masked.compressstore", lanes, start, mask, gives=ir.VoidType())
+        return count
+    source, waiting = builder.bitcast(alloca_once_value(builder, lanes), pointer), alloca_once_value(builder, chosen)
+    with for_range(builder, count) as loop:
+        left = builder.load(waiting)
+        number = builder.load(builder.gep(source, [builder.cttz(left, ir.IntType(1)(1))]))
+        builder.store(number, builder.gep(start, [loop.index]))
+        builder.store(builder.and_(left, builder.sub(left, left.type(1))), waiting)
+    return count
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:

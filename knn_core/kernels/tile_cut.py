@@ -47,7 +47,7 @@ class Parts(NamedTuple):
 
 @step
 def sample_size(places: float) -> int:
-    """Points are in shuffled order, so the start of a long list bounds the radius nearly as well as all of it."""
+    """Points are shuffled or seeded, so the start of a long list bounds the radius nearly as well as all of it."""
     return 256 + 16 * int(places)
 
 

@@ -1,6 +1,6 @@
 """All that a model learns, which is the rows themselves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from knn_core.kernels.points import Points
 from knn_core.kernels.search.crowds import CrowdIndex, crowd_index
 from knn_core.kernels.search.index import Index, TreeIndex
 from knn_core.kernels.search.texts import TextIndex
+from knn_core.kernels.search.wide import is_wide
 from knn_core.knn.inputs import Inputs
 from knn_core.knn.space import Space
 
@@ -24,6 +25,7 @@ class Fitted:
     inputs: Inputs
     space: Space
     points: Points
+    _indexes: dict[bool, Index] = field(default_factory=dict)  # by `is_wide`; shared by every norm on these points
 
     @lazy
     def crowds(self) -> CrowdIndex | None:
@@ -31,9 +33,10 @@ class Fitted:
 
     @lazy
     def index(self) -> Index:
-        if self.space.texts:
-            return TextIndex(self.points, self.space.ruler, self.space.texts)
-        return self.crowds or TreeIndex(self.points, self.space.ruler)
+        points, ruler, texts = self.points, self.space.ruler, self.space.texts
+        if (wide := is_wide(points.coordinates, ruler)) not in self._indexes:
+            self._indexes[wide] = TextIndex(points, ruler, texts) if texts else self.crowds or TreeIndex(points, ruler)
+        return self._indexes[wide].under(ruler)
 
     @lazy
     def balance(self) -> np.ndarray:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from knn_core.base.errors import InputError
 from knn_core.base.parallel import portion
+from knn_core.kernels.seeding import seeded
 from knn_core.kernels.thinning import thinned
 from knn_core.kernels.tile_vote import ANSWERS, RADII, SHARES, UNSURE, VALUES, Picture
 from knn_core.kernels.tiles import paint
@@ -82,7 +83,7 @@ def _paint(
         with portion(0.05, 0.9):
             factors = model.class_factors * model.tilt
             picture = Picture(shows, float(model.k), falloff, factors, model.tie_mark, winners, values)
-            paint(thinned(sheet, int(model.k)), picture, fitted.classes or 1)
+            paint(seeded(thinned(sheet, int(model.k))), picture, fitted.classes or 1)
         if sheet.height == NO_HEIGHT:  # the origin has no direction
             winners[np.ix_(sheet.ys == 0, sheet.xs == 0)] = UNSURE
     if winners.min() == UNSURE:

@@ -61,17 +61,17 @@ def match_columns(problem: Problem, table: Table, mapping: Mapping[str, str] | N
     if missing := [name for name in problem.features if name not in names]:
         raise MissingColumnsError(missing, [name for name in table.kinds if name not in names.values()])
 
-    unreadable = np.empty((len(table.frame), len(problem.features)), dtype=bool)
+    unreadable = np.empty((table.height, len(problem.features)), dtype=bool)
 
     def encoded(j: int, column: Column) -> np.ndarray:
         values, unreadable[:, j] = table.read_as(names[column.name], training.spellings[column.name])
         return column.encode(values)
 
-    raw = of_columns(starmap(encoded, enumerate(problem.columns)), (len(table.frame), len(problem.features)))
+    raw = of_columns(starmap(encoded, enumerate(problem.columns)), (table.height, len(problem.features)))
 
     def typed(name: str) -> pd.Series:
         spelling = training.spellings.get(name)  # of an unused column of names, none is kept
-        return table.read_as(names[name], spelling)[0] if spelling else table.frame[names[name]]
+        return table.read_as(names[name], spelling)[0] if spelling else table.column(names[name])
 
     subjects = {name: subject_marks(typed(name)) for name in marks.subjects if name in names}
     times = {name: time_marks(typed(name)) for name in marks.times if name in names}

@@ -19,6 +19,7 @@ from knn_core.reading.table import Table
 from knn_core.table import LabelFinder, name_key
 from knn_core.tables import canonical
 from knn_core.tables.answers import CAUTIONS, Answers, answer_rows
+from knn_core.tables.blocks import Blocks
 from knn_core.tables.columns import CategoryColumn, NumberColumn, label_text
 from knn_core.tables.naming import nearest_rows, row_names
 from knn_core.tables.problem import Problem
@@ -147,18 +148,27 @@ class Predictions:
 
     def beside(self, rows: pd.DataFrame) -> pd.DataFrame:
         """These input rows, followed by our columns."""
-        ours = pd.DataFrame({self.names[name]: values for name, values in self._results.items()})
-        result = pd.concat([rows.reset_index(drop=True), ours], axis=1).set_axis(rows.index)
-        result.attrs = rows.attrs  # how the file was written, which a download keeps
-        return result
+        return _followed_by(rows, self._ours({}))
+
+    def _ours(self, more: dict[str, np.ndarray]) -> pd.DataFrame:
+        names = self.names | _free_names(more, [*self.table.kinds, *self.names.values()])
+        return pd.DataFrame({names[name]: values for name, values in (self._results | more).items()})
+
+    def blocks(self, training: Table | None = None, count: int = 3) -> Blocks:
+        """`frame` or, given the training table, `with_neighbours`, for `to_csv` to write in little memory."""
+        ours = self._ours({} if training is None else self._neighbours(training, count))
+        return Blocks(lambda rows: _followed_by(self.table.cells_in(rows), ours.iloc[rows]), len(ours))
 
     @lazy
     def frame(self) -> pd.DataFrame:
         """Every cell as it was in the file, then `prediction`, vote shares or `low` and `high`, and `cautions`."""
-        return self.beside(self.table.cells)
+        return self.blocks().whole()
 
     def with_neighbours(self, training: Table, count: int = 3) -> pd.DataFrame:
         """`frame`, then the name, line and target of each row's nearest rows in the table that was learned from."""
+        return _followed_by(self.table.cells_in(slice(None)), self._ours(self._neighbours(training, count)))
+
+    def _neighbours(self, training: Table, count: int) -> dict[str, np.ndarray]:
         problem, model = self.problem, self.model
         if not isinstance(training, Table) or not np.array_equal(training.lines, problem.file_lines):
             raise InputError(
@@ -171,8 +181,7 @@ class Predictions:
                 more[f"neighbour_{number}"] = names
             more[f"neighbour_{number}_line"] = problem.file_lines[problem.rows[rows]]
             more[f"neighbour_{number}_{problem.target}"] = problem.labelled(problem.y[rows])
-        free = _free_names(more, self.frame.columns)
-        return self.frame.assign(**{free[name]: values for name, values in more.items()})
+        return more
 
     @lazy
     def flagged(self) -> np.ndarray:
@@ -228,6 +237,12 @@ class Predictions:
             (seen, "Rows that are also in the training table, which flatters the score: {:,}."),
         )
         return tuple(text.format(count) for count, text in notes if count)
+
+
+def _followed_by(rows: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
+    result = pd.concat([rows.reset_index(drop=True), ours.reset_index(drop=True)], axis=1).set_axis(rows.index)
+    result.attrs = rows.attrs  # how the file was written, which a download keeps
+    return result
 
 
 def _free_names(wanted: Iterable[str], existing: Iterable[str]) -> dict[str, str]:

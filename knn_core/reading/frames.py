@@ -1,13 +1,15 @@
 """A Table from a DataFrame, whose columns already have types."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from knn_core.base.coded import coded
 from knn_core.base.errors import InputError
+from knn_core.base.limits import LARGE_CELLS
 from knn_core.reading.basics.choices import check_choices
 from knn_core.reading.basics.grid import check_size
 from knn_core.reading.basics.wording import listed, quoted
@@ -20,16 +22,23 @@ Choice = TypeVar("Choice")
 
 def table_from_frame(frame: pd.DataFrame, kinds: Mapping[str, str] | None = None, has_header: bool = True) -> Table:
     """A table from columns that are already typed. `kinds` overrides the guess at a column's kind."""
-    kinds = kinds or {}
-    check_size(*frame.shape)
+    columns = (values for _, values in frame.reset_index(drop=True).items())
+    return table_from_columns(unique_names(frame.columns), columns, len(frame), kinds or {}, has_header)
+
+
+def table_from_columns(
+    names: list[str], columns: Iterable[pd.Series], height: int, kinds: Mapping[str, str], has_header: bool
+) -> Table:
+    """The same from one column at a time, so that a large table is never spelled out whole."""
+    check_size(height, len(names))
     check_choices(Options(), kinds)
-    names = unique_names(frame.columns)
     chosen = by_name(kinds, names)
-    columns, guessed = {}, {}
-    for position, (name, (_, values)) in enumerate(zip(names, frame.reset_index(drop=True).items(), strict=True)):
-        columns[name] = values = _plain(name, values, chosen.get(name))
+    stored, guessed = {}, {}
+    for position, (name, given) in enumerate(zip(names, columns, strict=True)):
+        values = _plain(name, given, chosen.get(name))
+        stored[name] = coded(values) if height * len(names) > LARGE_CELLS else values
         guessed[name] = chosen.get(name) or _kind(name, values, first=position == 0, spare=len(names) > 2)
-    return Table(pd.DataFrame(columns, copy=False), guessed, np.arange(len(frame)) + 1 + has_header, has_header)
+    return Table(stored, guessed, np.arange(height) + 1 + has_header, has_header)
 
 
 def by_name(choices: Mapping[str, Choice], names: list[str]) -> dict[str, Choice]:

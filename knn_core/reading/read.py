@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from knn_core.base.errors import InputError
@@ -89,7 +88,7 @@ def read_table(
     changes = column_changes(readings, sources)
     remarks = (*file_remarks(options, sheets), *row_remarks, *layout.remarks, *column_remarks(readings))
     table = Table(
-        frame=pd.DataFrame({name: reading.values for name, reading in readings.items()}, copy=False),
+        stored={name: reading.stored for name, reading in readings.items()},
         kinds={name: reading.kind for name, reading in readings.items()},
         lines=layout.lines,
         has_header=layout.given is not None,
@@ -137,7 +136,7 @@ def _sources(
     chosen = layout.kinds | by_name(kinds, names)
     blank, merge = _switches("blank_codes", blank_codes, names), _switches("merge_labels", merge_labels, names)
     known = (
-        {name_key(name): name for name in like.kinds if like.frame[name].dtype.kind in "iufM"}
+        {name_key(name): name for name in like.kinds if like.column(name, slice(0)).dtype.kind in "iufM"}
         if like and layout.given
         else {}
     )
@@ -186,7 +185,7 @@ def _original(layout: Layout, name: str, source: RawColumn, reading: Reading) ->
 
 
 def _style(layout: Layout, readings: dict[str, Reading], options: Options) -> Style:
-    dated = {name: each for name, each in readings.items() if each.values.dtype.kind == "M" and each.values.count()}
+    dated = {name: each for name, each in readings.items() if each.dates and each.values.count()}
     return Style(
         options.separator,
         options.decimal,

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -54,13 +55,17 @@ _SERIAL = re.compile(r"[^\W\d_]{1,12}[-_ #]?(?=\d+$)")
 class _Tally:
     """How one column's values fall among the rows."""
 
+    table: Table
     name: str
-    values: pd.Series
-    named: bool  # whether the table has a header
+    rows: np.ndarray | None = None  # those that count, unless all do
+
+    @property
+    def values(self) -> pd.Series:
+        return self.table.column(self.name, self.rows)
 
     @lazy
     def words(self) -> str:
-        return words_of(self.name) if self.named else ""
+        return words_of(self.name) if self.table.has_header else ""
 
     @lazy
     def codes(self) -> np.ndarray:
@@ -74,9 +79,11 @@ class _Tally:
     @lazy
     def peek(self) -> pd.Series:
         """Some of the values, to rule most columns out quickly."""
-        values = self.values
-        few = values.iloc[np.random.RandomState(0).randint(len(values), size=_PEEK)] if len(values) > _PEEK else values
-        return few.dropna()
+        height = self.table.height if self.rows is None else len(self.rows)
+        if height <= _PEEK:
+            return self.values.dropna()
+        few = _peeked(height)
+        return self.table.column(self.name, few if self.rows is None else self.rows[few]).dropna()
 
     @property
     def count(self) -> int:
@@ -84,15 +91,15 @@ class _Tally:
 
     @property
     def filled(self) -> bool:
-        return self.sizes.sum() >= 0.8 * len(self.values)
+        return self.sizes.sum() >= 0.8 * len(self.codes)
 
     @property
     def dated(self) -> bool:
-        return self.values.dtype.kind == "M"
+        return self.peek.dtype.kind == "M"
 
     @property
     def timed(self) -> bool:
-        return self.dated or (is_numeric(self.values) and bool(_CLOCK.match(self.words)))
+        return self.dated or (is_numeric(self.peek) and bool(_CLOCK.match(self.words)))
 
     @lazy
     def repeats(self) -> bool:
@@ -124,6 +131,11 @@ class _Tally:
         return 1 < other.count <= self.count and _combinations([self, other]) == _combinations([self])
 
 
+@lru_cache(4)
+def _peeked(height: int) -> np.ndarray:
+    return np.random.RandomState(0).randint(height, size=_PEEK)
+
+
 def _combinations(tallies: list[_Tally]) -> int:
     joint = np.zeros(len(tallies[0].codes), dtype=np.int64)
     for tally in tallies:
@@ -142,7 +154,7 @@ def _subject_evidence(tally: _Tally, others: list[_Tally]) -> int:
         return 0
     if _SITE.search(words):
         return int(tally.count >= MANY_SITES or (tally.count >= MIN_UNNAMED_SUBJECTS and tally.even))
-    if is_numeric(tally.values) and words.endswith("s"):  # "students" counts people
+    if is_numeric(tally.peek) and words.endswith("s"):  # "students" counts people
         return 0
     if _names_subjects(words) and (words not in _ROW_NUMBERS or tally.even):
         return 2
@@ -182,9 +194,8 @@ def find_marks(
 
     The marks cover each column that is evident or asked for, first, and then some `unused` ones that might be either.
     """
-    frame = table.frame if len(rows) == len(table.frame) else table.frame.iloc[rows]
-    names = sorted(frame.columns.drop(target), key=name_key)
-    tallies = [_Tally(name, frame[name], table.has_header) for name in names]
+    some = None if len(rows) == table.height else rows
+    tallies = [_Tally(table, name, some) for name in sorted(table.kinds, key=name_key) if name != target]
     subject, when = _evident(tallies)
     kind = _asked_for(table, target, group, time, hold_out)
     kind = kind or _likeliest(None if group is False else subject, None if time is False else when)
@@ -194,8 +205,8 @@ def find_marks(
     subjects = [evident.group, *[tally.name for tally in spare if tally.repeats][:SPARE_MARKS]]
     times = [evident.time, *[tally.name for tally in spare if tally.timed][:SPARE_MARKS]]
     marks = Marks(
-        {name: subject_marks(frame[name]) for name in dict.fromkeys(subjects) if name},
-        {name: time_marks(frame[name]) for name in dict.fromkeys(times) if name},
+        {name: subject_marks(table.column(name, some)) for name in dict.fromkeys(subjects) if name},
+        {name: time_marks(table.column(name, some)) for name in dict.fromkeys(times) if name},
         value_marks(table, *kind.hold_out)[rows] if kind.hold_out else None,
         evident,
     )
@@ -217,11 +228,11 @@ def _evident(tallies: list[_Tally]) -> tuple[_Tally | None, _Tally | None]:
 
 def candidates(table: Table, target: str) -> dict[str, list[str]]:
     """For each field of RowKind, the columns that it could name, the likeliest first."""
-    tallies = [_Tally(name, table.frame[name], table.has_header) for name in table.frame.columns.drop(target)]
+    tallies = [_Tally(table, name) for name in table.kinds if name != target]
     subject, when = _evident(sorted(tallies, key=lambda tally: name_key(tally.name)))
     varied = [tally for tally in tallies if tally.peek.nunique() > 1]
     recurring = [tally for tally in varied if tally is subject or tally.peek.duplicated().any()]
-    ordered = [tally for tally in varied if tally.dated or is_numeric(tally.values)]
+    ordered = [tally for tally in varied if tally.dated or is_numeric(tally.peek)]
     few = [tally for tally in varied if tally.dated or tally.peek.nunique() <= min(MOST_VALUES, len(tally.peek) / 2)]
     found = {
         "group": sorted(
@@ -235,7 +246,7 @@ def candidates(table: Table, target: str) -> dict[str, list[str]]:
 
 def values_to_hold_out(table: Table, rows: np.ndarray, name: str) -> list[str]:
     """The values of a column in these rows, in order, as `hold_out=` takes them. Dates go by the year if they can."""
-    values = table.frame[find_column(table, name)].iloc[rows].dropna()
+    values = table.column(find_column(table, name), rows).dropna()
     if values.dtype.kind == "M" and values.dt.year.nunique() > 1:
         values = values.dt.year
     return [str(label) for label in sorted_labels(values.unique().tolist())[-MOST_VALUES:]]

@@ -53,7 +53,7 @@ def with_edits(edits: tuple[Edit, ...], more: Iterable[Edit], dataset_rows: int)
 
 
 def check_editable(table: Table) -> None:
-    if len(table.frame) > MAX_EDITABLE_ROWS:
+    if table.height > MAX_EDITABLE_ROWS:
         raise InputError(f"Only tables of up to {MAX_EDITABLE_ROWS:,} rows can be drawn on.")
 
 
@@ -62,7 +62,7 @@ def apply_edits(table: Table, base: Problem, edits: Sequence[Edit]) -> tuple[Tab
     check_editable(table)
     changed = {edit.row: dict(edit.cells) for edit in edits if edit.cells is not None}
     erased = {edit.row for edit in edits if edit.cells is None}
-    numbers = np.array(sorted({*range(len(table.frame)), *changed} - erased), dtype=np.int64)
+    numbers = np.array(sorted({*range(table.height), *changed} - erased), dtype=np.int64)
     frame = table.frame.reindex(numbers)
     for name in {name for cells in changed.values() for name in cells}:
         if name not in table.kinds:

@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,35 +17,35 @@ from knn_core.reading.basics.cells import TEXT, Cells, as_cells, as_numpy, match
 from knn_core.reading.basics.style import Style
 from knn_core.reading.text.formulas import guarded
 from knn_core.reading.values.numbers import decimal_shown
+from knn_core.tables.blocks import Blocks
 from knn_core.tables.stored import Stored, stored_cells
 
 MAX_XLSX_CELLS = 2_000_000  # a workbook is built in memory, at a few hundred bytes a cell
 LONGEST_XLSX_CELL = 32_767
-BLOCK_CELLS = 1_000_000
 
 
-def to_csv(frame: pd.DataFrame) -> bytes:
+def to_csv(frame: pd.DataFrame | Blocks) -> bytes:
     """UTF-8 with the byte-order mark that Excel needs. Text that would run as a formula gets an apostrophe first."""
-    style, file = Style.of(frame), io.BytesIO()
+    blocks, file = Blocks.of(frame), io.BytesIO()
+    style, width = Style.of(blocks.head), blocks.head.shape[1]
     separator = _separator(style)
     file.write(codecs.BOM_UTF8)
-    file.write(separator.join(_field(_headings(frame, style), separator, frame.shape[1]).to_pylist()).encode() + b"\n")
-    size = max(BLOCK_CELLS // max(frame.shape[1], 1), 5000)
-    for start in range(0, len(frame) if frame.shape[1] else 0, size):
-        report(start / len(frame))
-        columns = [_column(values, style, frame.shape[1]) for _, values in frame.iloc[start : start + size].items()]
+    file.write(separator.join(_field(_headings(blocks.head, style), separator, width).to_pylist()).encode() + b"\n")
+    for block in blocks:
+        columns = [_column(values, style, width) for _, values in block.items()]
         lines = pc.binary_join_element_wise(*columns, separator).to_pylist()
         file.write("\n".join(lines).encode() + b"\n")
     return file.getvalue()
 
 
-def guarded_cells(frame: pd.DataFrame) -> int:
+def guarded_cells(frame: pd.DataFrame | Blocks) -> int:
     """How many cells, headings included, get an apostrophe from `to_csv`."""
-    style = Style.of(frame)
-    texts = (as_cells(values.astype("str")) for _, values in frame.items() if not _is_numeric(values))
+    blocks = Blocks.of(frame)
+    style = Style.of(blocks.head)
+    texts = (as_cells(each.astype("str")) for block in blocks for _, each in block.items() if not _is_numeric(each))
     return sum(
         int(as_numpy(pc.not_equal(cells, guarded(cells, _separator(style)))).sum())
-        for cells in (_headings(frame, style), *texts)
+        for cells in chain([_headings(blocks.head, style)], texts)
     )
 
 

@@ -22,7 +22,7 @@ def left_out_lines(table: Table, problem: Problem) -> pd.DataFrame:
 
 def rows_without_target(table: Table, target: str) -> Table:
     """The rows whose target is blank, as a table of new rows. A damaged row is blank for another reason."""
-    blank = table.frame[find_column(table, target)].isna().to_numpy()
+    blank = table.column(find_column(table, target)).isna().to_numpy()
     return table.take(np.setdiff1d(np.flatnonzero(blank), table.damaged))
 
 

@@ -39,7 +39,7 @@ def find_pixels(table: Table, target: str) -> dict[str, PixelColumn]:
     for names in (numbered, numeric):
         side = math.isqrt(len(names))
         if side >= SMALLEST_SIDE and side**2 == len(names):
-            some = table.frame.iloc[:: len(table.frame) // _SAMPLE + 1][names]
+            some = table.rows(np.s_[:: table.height // _SAMPLE + 1], names)
             if _is_smooth(np.nan_to_num(some.to_numpy(float, na_value=np.nan), posinf=0, neginf=0), side):
                 return {name: PixelColumn(name, place=place, side=side) for place, name in enumerate(names)}
     return {}
@@ -52,7 +52,7 @@ def likely_pixels(table: Table) -> dict[str, PixelColumn]:
         return found
 
     def like_a_pixel(end: str, beside: str) -> float:
-        pair = table.frame.iloc[:: len(table.frame) // _SAMPLE + 1][[end, beside]].astype(float)
+        pair = table.rows(np.s_[:: table.height // _SAMPLE + 1], [end, beside]).astype(float)
         return float(np.fmax(pair[end].value_counts(normalize=True).max(), abs(pair.corr().to_numpy()[0, 1])))
 
     first = like_a_pixel(numeric[0], numeric[1]) < like_a_pixel(numeric[-1], numeric[-2])

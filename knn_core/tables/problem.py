@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knn_core.base.coded import Coded
 from knn_core.base.errors import InputError
 from knn_core.base.lazy import lazy
 from knn_core.base.limits import LARGE_CELLS, MAX_CLASSES
@@ -25,6 +26,8 @@ from knn_core.tables.targets import TASKS, suggest_task
 
 MAX_DISCRETE_VALUES = 20  # a number column with more is continuous: no two rows would be "the same" in it
 _SCREENED_ROWS = 5_000
+
+Encoded = tuple[Column, np.ndarray | Coded]  # a column, and its raw values
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +204,7 @@ def make_problem(
     task = task or ("classification" if classes else suggest_task(table, target))
     if task not in TASKS:
         raise InputError(f"The task must be 'classification' or 'regression', not {task!r}.")
-    values = table.frame[target]
+    values = table.column(target)
     answers, labels = _read_classes(values, classes) if task == "classification" else (_read_values(values), ())
     rows = np.flatnonzero(answers >= 0 if task == "classification" else ~np.isnan(answers))
     y = answers[rows]
@@ -247,40 +250,42 @@ def _read_values(values: pd.Series) -> np.ndarray:
     return numbers
 
 
-def _encode(table: Table, name: str, rows: np.ndarray) -> tuple[Column, np.ndarray]:
-    values = table.frame[name]
-    values = values if len(rows) == len(values) else values.iloc[rows]
+def _encode(table: Table, name: str, rows: np.ndarray) -> Encoded:
+    some, stored = None if len(rows) == table.height else rows, table.stored[name]
+    values = table.column(name, some)
     column = column_of(name, values, table.kinds[name])
+    if isinstance(stored, Coded) and some is None:  # then the codes need no copy
+        return column, Coded(stored.codes, column.encode(pd.Series(stored.values)))
     raw = column.encode(values)
-    return column, narrowed(raw) if table.frame.size > LARGE_CELLS else raw
+    return column, narrowed(raw) if table.size > LARGE_CELLS else raw
 
 
 def _screen(
     table: Table, target: str, rows: np.ndarray, y: np.ndarray, classify: bool, pixels: dict[str, PixelColumn]
-) -> tuple[dict[str, tuple[Column, np.ndarray]], dict[str, str | None]]:
+) -> tuple[dict[str, Encoded], dict[str, str | None]]:
     """The columns that had to be encoded to be judged, and for every column the reason against it or None."""
-    encoded: dict[str, tuple[Column, np.ndarray]] = {}
+    encoded: dict[str, Encoded] = {}
     reasons: dict[str, str | None] = {}
-    for name in table.frame.columns.drop(target):
+    for name in (name for name in table.kinds if name != target):
         report(len(reasons) / len(table.kinds))
         reasons[name] = screening.IDENTIFIER if table.kinds[name] == "identifier" else None
         if name in pixels:  # even one that is always blank paper, so that the image stays whole
             encoded[name] = pixels[name], _encode(table, name, rows)[1]
         elif reasons[name] is None:
             column, raw = encoded[name] = _encode(table, name, rows)
-            reasons[name] = screening.reason_to_leave_out(raw.astype(float, copy=False), column, y, classify)
+            reasons[name] = screening.reason_to_leave_out(raw[:].astype(float, copy=False), column, y, classify)
     return encoded, reasons
 
 
 def _default_features(table: Table, target: str, reasons: dict[str, str | None]) -> list[str]:
     """The columns with nothing against them or, when there are none, the least bad."""
-    counters = [name for name in reasons if table.kinds[name] == "identifier" and is_numeric(table.frame[name])]
+    counters = [name for name in reasons if table.kinds[name] == "identifier" and is_numeric(table.column(name))]
     for names in (
         [name for name, reason in reasons.items() if reason is None],
         [name for name, reason in reasons.items() if reason == screening.RECODED],
         [name for name, reason in reasons.items() if reason in (screening.IDLE_WORDS, screening.NAMES)],
         counters if len(counters) == len(reasons) else [],  # x = 1, 2, 3, ... beside y and nothing else
-        [name for name, reason in reasons.items() if reason == screening.CONSTANT and len(table.frame) == 1],
+        [name for name, reason in reasons.items() if reason == screening.CONSTANT and table.height == 1],
     ):
         if names:
             return names

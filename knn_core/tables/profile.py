@@ -1,5 +1,6 @@
 """A summary of each column, for looking a table over."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,9 +23,10 @@ class Profile:
     summary: str  # the range, or the commonest labels
 
 
-def profile_table(table: Table) -> list[Profile]:
-    columns = [(name, kind, table.frame[name]) for name, kind in table.kinds.items()]
-    return map_chunks(lambda column: profile_column(*column), columns)
+def profile_table(table: Table, names: Iterable[str] | None = None) -> list[Profile]:
+    """Of all columns, or of those named."""
+    chosen = list(table.kinds if names is None else names)
+    return map_chunks(lambda name: profile_column(name, table.kinds[name], table.column(name)), chosen)
 
 
 def profile_column(name: str, kind: str, values: pd.Series) -> Profile:

@@ -82,7 +82,7 @@ def time_marks(values: pd.Series) -> np.ndarray:
 
 def value_marks(table: Table, name: str, value: str) -> np.ndarray:
     """Which rows have this value, as it would be typed. In a column of dates it may be a year."""
-    values = table.frame[name]
+    values = table.column(name)
     if values.dtype.kind == "M" and value.strip().isdigit():
         return (values.dt.year == int(value)).to_numpy()
     column = column_of(name, values, table.kinds[name].replace("text", "category"))

@@ -93,7 +93,7 @@ class TableModel:
         return _fit(self.problem, settings, self.rows, self.preparation, self.learning)
 
     def with_norm(self, metric: str, p: float) -> "TableModel":
-        """The same as `fit_model` with this metric, where `shares_points` holds for both. Only the index is new."""
+        """The same as `fit_model` with this metric, where `shares_points` holds for both. They share an index."""
         if (metric, p) == (self.settings.metric, self.settings.p):
             return self
         settings = replace(self.settings, metric=metric, p=p)
@@ -214,12 +214,6 @@ def uses_trend(problem: Problem, settings: Settings) -> bool:
 def shares_points(settings: Settings) -> bool:
     """Whether the model has the same points as it would under Euclidean distance."""
     return METRICS[settings.metric].view == "columns" and settings.learned is None
-
-
-def ties_widely(problem: Problem, settings: Settings) -> bool:
-    """Whether thousands of rows tie for most last places. Under Chebyshev, one category can hide all gaps."""
-    p = METRICS[settings.metric].p or settings.p
-    return p == np.inf and len(problem.y) > 50_000 and 0 < problem.categorical.sum() < len(problem.columns)
 
 
 def fit_model(problem: Problem, settings: Settings, rows: np.ndarray | None = None) -> TableModel:

@@ -67,15 +67,15 @@ def guess_target(table: Table) -> Suggestion:
     """Each column earns points for its name, its place and its values."""
     if table.target:
         return Suggestion((table.target,), sure=True)
-    names, pixels = list(table.frame.columns), likely_pixels(table)
+    names, pixels = list(table.kinds), likely_pixels(table)
     usable = [name for name in names if name not in pixels and _could_be_target(table, name)] or names
     words = {name: words_of(name) if table.has_header else "" for name in usable}
     usable = [name for name in usable if not (_CALENDAR.match(words[name]) or ID_NAME.search(words[name]))] or usable
-    sizes = {name: _peek(table.frame[name]).nunique() for name in usable}
+    sizes = {name: _peek(table.column(name)).nunique() for name in usable}
     labels = [name for name in usable if table.kinds[name] == "category" or sizes[name] == 2]
     few_flags = list(sizes.values()).count(2) <= 3
     after_identifier = usable[0] != names[0] and table.kinds[names[0]] == "identifier"
-    sorted_by_first = not table.has_header and usable[-1] not in labels and _in_blocks(table.frame[usable[0]])
+    sorted_by_first = not table.has_header and usable[-1] not in labels and _in_blocks(table.column(usable[0]))
 
     def points(place: int, name: str) -> tuple[int, bool]:
         """The points, and whether any are for more than its place."""
@@ -116,7 +116,7 @@ def _in_blocks(values: pd.Series) -> bool:
 
 
 def _could_be_target(table: Table, name: str) -> bool:
-    values, kind = table.frame[name], table.kinds[name]
+    values, kind = table.column(name), table.kinds[name]
     if kind == "number":
         return bool(values.min() < values.max()) if values.notna().any() else False
     return kind == "category" and 1 < values.nunique() <= MAX_CLASSES
@@ -125,7 +125,7 @@ def _could_be_target(table: Table, name: str) -> bool:
 def guess_task(table: Table, target: str) -> Suggestion:
     """Labels are classes and fractions are amounts. Whole numbers go by their name, their number and their order."""
     target = find_column(table, target)
-    values, words = table.frame[target], words_of(target) if table.has_header else ""
+    values, words = table.column(target), words_of(target) if table.has_header else ""
     classes, amounts = TASKS, TASKS[::-1]
     if table.kinds[target] == "category" or not is_numeric(values):
         return Suggestion(classes, sure=True)
@@ -152,10 +152,10 @@ def guess_task(table: Table, target: str) -> Suggestion:
 
 def _order_means_nothing(table: Table, target: str) -> bool:
     """Whether the other columns tell the target's values apart, but 7 is no more like 8 than like any other."""
-    frame = table.frame.loc[_peek(table.frame[target]).index.unique()]
-    X = frame[[name for name, kind in table.kinds.items() if kind == "number" and name != target][:_PEEK_COLUMNS]]
-    X = X.rank(pct=True).fillna(0.5)
-    groups = X.groupby(frame[target])
+    rows = _peek(table.column(target)).index.unique().to_numpy()
+    names = [name for name, kind in table.kinds.items() if kind == "number" and name != target]
+    X = table.rows(rows, names[:_PEEK_COLUMNS]).rank(pct=True).fillna(0.5)
+    groups = X.groupby(table.column(target, rows))
     centres, sizes = groups.mean(), groups.size()
     centres, sizes = centres[sizes >= 3], sizes[sizes >= 3]
     if len(sizes) <= FEW_VALUES or not X.shape[1]:

@@ -12,7 +12,7 @@ from knn_core.rules.ties import TIED, unmarked
 from knn_core.tables.polls import TablePoll
 from knn_core.tables.problem import Problem
 from knn_core.tables.splits import spread
-from knn_core.tables.table_model import TableModel, ties_widely
+from knn_core.tables.table_model import TableModel
 from knn_core.tables.usable import largest_k
 from knn_core.trend.model import WHOLE
 from knn_core.validation.linear import affordable_rows, fit_linear
@@ -26,13 +26,19 @@ def live_sweep(model: TableModel, ks: Sequence[int], validation: np.ndarray) -> 
     """`validation` are positions in the problem of rows that the model was not fitted on."""
     problem = model.problem
     affordable = 0 if problem.X.size > LARGE_TABLE_CELLS else NEIGHBOUR_BUDGET // largest_k(len(model.rows))
-    scored = WIDELY_TIED_SCORED if ties_widely(problem, model.settings) else max(affordable, FEWEST_SCORED)
+    scored = WIDELY_TIED_SCORED if _ties_widely(model) else max(affordable, FEWEST_SCORED)
     if model.learning:
         return _learned_sweep(replace(model, engine=model.engine.marking_ties()), ks, validation, scored)
     if len(validation) > 20 * scored:  # only a sample will be scored, so most need not be prepared
         validation = validation[spread(problem, validation, scored)]
     held = (model.prepare(problem.X[validation]), problem.y[validation]) if len(validation) else None
     return sweep_k(model.engine, ks, held, scored)
+
+
+def _ties_widely(model: TableModel) -> bool:
+    """Whether thousands of rows tie for most last places. Under Chebyshev, one category can hide all gaps."""
+    problem, p = model.problem, model.engine.fitted.space.ruler.p
+    return p == np.inf and len(problem.y) > 50_000 and 0 < problem.categorical.sum() < len(problem.columns)
 
 
 def _learned_sweep(model: TableModel, ks: Sequence[int], validation: np.ndarray, most: int) -> Sweep:

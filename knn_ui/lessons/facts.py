@@ -199,7 +199,7 @@ def same_as_nearest(shot: Shot, name: str) -> float:
     """The share of the validation rows that have the same value in a column as their nearest training row."""
     table, model, rows = shot.study.edited_table, shot.model, held_back(shot)
     choice(table.kinds, name, "column")
-    values = table.frame[name].to_numpy()[shot.problem.rows]
+    values = table.column(name).to_numpy()[shot.problem.rows]
     nearest = model.rows[model.engine.kneighbors(model.prepare(shot.problem.X[rows]), 1)[1][:, 0]]
     return float(np.mean(values[rows] == values[nearest]))
 

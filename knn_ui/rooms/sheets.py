@@ -53,7 +53,7 @@ def invitation(home: str, name: str, present: int) -> Html:
 
 
 def publishing(upload: Upload) -> Html:
-    rows, columns = upload.table.frame.shape
+    rows, columns = upload.table.height, len(upload.table.kinds)
     size = f" has {rows:,} rows and {columns:,} columns."
     return _sheet(
         "",

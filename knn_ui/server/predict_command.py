@@ -88,8 +88,8 @@ def predict(given: argparse.Namespace) -> list[tuple[str, str]]:
         predictor = predictor.with_cutoff(given.cutoff[0], share)
     result = predictor.run(new)
     report = summary(predictor, result, study.name, given.new.name)
-    workbook = given.output.suffix.lower() == ".xlsx"
-    given.output.write_bytes(to_xlsx(result.frame, sheets={"Summary": report}) if workbook else to_csv(result.frame))
+    workbook, blocks = given.output.suffix.lower() == ".xlsx", result.blocks()
+    given.output.write_bytes(to_xlsx(result.frame, sheets={"Summary": report}) if workbook else to_csv(blocks))
 
     said = [
         *map(tuple, report.to_numpy()),
@@ -98,7 +98,7 @@ def predict(given: argparse.Namespace) -> list[tuple[str, str]]:
     ]
     if not study.scene.task and not guess_task(study.table, predictor.problem.target).sure:
         said.append(("Task", f"{predictor.task.capitalize()} is a guess. --task settles it."))
-    guarded = not workbook and guarded_cells(result.frame)
+    guarded = not workbook and guarded_cells(blocks)
     note = f"; {guarded:,} cells that could run as formulas start with an apostrophe" if guarded else ""
     return [*said, ("Written to", f"{given.output}{note}")]
 

@@ -134,7 +134,7 @@ def tools(shot: Shot) -> Html:
 
 
 def drawing_tools(shot: Shot) -> list[Html]:
-    if len(shot.study.table.frame) > MAX_EDITABLE_ROWS:
+    if shot.study.table.height > MAX_EDITABLE_ROWS:
         return [
             tag("span.knn-quiet", f"Click to place a query. Drawing is for tables of up to {MAX_EDITABLE_ROWS:,} rows.")
         ]

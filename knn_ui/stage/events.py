@@ -207,7 +207,7 @@ def draw(event: messages.DrawStroke, workspace: Workspace) -> None:
     stroke, reach = workspace.stroke, np.maximum(event.reach, 1e-150)
     more = tool.draw(shot, stroke, np.array(event.points), reach) if tool.draw else []
     stroke.begun = True
-    edits = with_edits(shot.scene.edits, more, len(shot.study.table.frame))
+    edits = with_edits(shot.scene.edits, more, shot.study.table.height)
     if edits == shot.scene.edits:
         return
     scene = replace(held_still(shot), edits=edits, strokes=strokes.after(stroke.before, edits), undone=())

@@ -17,7 +17,7 @@ from knn_core.pictures.slices import Plane, Slice
 from knn_core.rules.metrics import METRICS
 from knn_core.rules.settings import Settings
 from knn_core.tables.problem import Problem
-from knn_core.tables.table_model import TableModel, ties_widely, uses_trend
+from knn_core.tables.table_model import TableModel, uses_trend
 from knn_core.tables.usable import largest_k
 from knn_ui.records.messages import Event
 from knn_ui.state.scene import CONTROLS, Scene
@@ -265,13 +265,8 @@ class Shot:
 
     @lazy
     def searched_cells(self) -> tuple[int, int]:
-        """Fewer than `cells` where the trend is part of the distance on either side, as tiles cannot paint that.
-
-        Nor can they settle anything where a great many rows tie.
-        """
+        """Fewer than `cells` where the trend is part of the distance on either side, as tiles cannot paint that."""
         sides = [side for side in (self.scene.settings, self.scene.rival) if side]
-        if len(self.axes) == 2 and any(ties_widely(self.problem, side) for side in sides):
-            return self.cells[0] // 6, self.cells[1] // 6
         ks = [side.k for side in sides if uses_trend(self.problem, side)]
         if not (ks and self.problem.classify and len(self.axes) == 2):
             return self.cells

@@ -54,7 +54,7 @@ def whole_query(shot: Shot) -> Cells:
 
 
 def new_rows(shot: Shot, points: np.ndarray) -> list[Edit]:
-    first = max([len(shot.study.table.frame), *(edit.row + 1 for edit in shot.scene.edits)])
+    first = max([shot.study.table.height, *(edit.row + 1 for edit in shot.scene.edits)])
     rest = merged(whole_query(shot), painted(shot))
     return [Edit(first + i, merged(rest, position(shot, point))) for i, point in enumerate(points)]
 

@@ -45,7 +45,7 @@ class Upload:
     cache: Cache = field(default_factory=Cache)
 
     def __post_init__(self) -> None:
-        if self.table.frame.size > VAST_CELLS:
+        if self.table.size > VAST_CELLS:
             self.cache.always_kept = 1
 
     @property

@@ -78,16 +78,17 @@ def unpacked_bytes(content: bytes) -> int:
 
 
 def to_learn_from(table: Table) -> int:
-    rows = len(table.frame)
-    levels = (len(kind.categories) if isinstance(kind, pd.CategoricalDtype) else 0 for kind in table.frame.dtypes)
+    rows = table.height
+    types = table.rows(slice(0)).dtypes
+    levels = (len(each.categories) if isinstance(each, pd.CategoricalDtype) else 0 for each in types)
     shapes = min(sum(min(count, MOST_LEVELS) or MOST_BENDS for count in levels), 3 * SHAPES)
     trend = LEARNING_A_SHAPE * shapes * min(rows, MAX_ROWS, MAX_CELLS // len(table.kinds))
-    working = LEARNING_AT_LEAST + LEARNING_A_CELL * table.frame.size + LEARNING_A_ROW * rows + trend
+    working = LEARNING_AT_LEAST + LEARNING_A_CELL * table.size + LEARNING_A_ROW * rows + trend
     return table.nbytes + working
 
 
 def to_answer(table: Table) -> int:
-    return table.nbytes + ANSWERING_A_CELL * table.frame.size + ANSWERING_A_ROW * len(table.frame)
+    return table.nbytes + ANSWERING_A_CELL * table.size + ANSWERING_A_ROW * table.height
 
 
 def collect_and_freeze() -> None:

@@ -10,14 +10,16 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from knn_core import InputError, read_table
-from knn_core.base.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
-from knn_core.reading.frames import table_from_frame
+from knn_core.base.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_FILE_CELLS, MAX_ROWS
+from knn_core.reading.frames import table_from_columns
 from knn_core.reading.table import Table
 from knn_core.table import KINDS
+from knn_core.tables.blocks import Blocks
 from knn_ui.records.checking import Text, checked, one_of, parsed
 from knn_ui.state import version_1
 from knn_ui.state.files import File, Upload
@@ -27,8 +29,9 @@ from knn_ui.state.scene import Scene, table_scene
 from knn_ui.state.scene_format import VERSION, Values, checked_version, from_document, to_document
 from knn_ui.state.study import Study
 
-MAX_CELLS = MAX_FILE_BYTES // 2  # the most that an uploaded file can hold
+MAX_TABLE_BYTES = 4 * MAX_FILE_BYTES  # unpacked
 TYPES = {"number": "iuf", "date": "M"}  # NumPy's letters for the dtypes that a kind may have
+OTHER_COLUMNS = "Its table does not have the columns that it lists."
 KindName: Any = one_of(KINDS)
 
 
@@ -51,8 +54,17 @@ def save(study: Study) -> bytes:
     with zipfile.ZipFile(file, "w") as archive:
         if upload := study.upload:
             saved.upload = SavedUpload(upload.name, upload.table.kinds, upload.table.has_header)
-            archive.writestr("table.parquet", upload.table.frame.to_parquet(compression="zstd"))
+            archive.writestr("table.parquet", as_parquet(upload.table))
         archive.writestr("scene.json", msgspec.json.format(msgspec.json.encode(saved), indent=1), zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
+def as_parquet(table: Table) -> bytes:
+    blocks, file = Blocks.typed(table), io.BytesIO()
+    schema = pa.Schema.from_pandas(blocks.head, preserve_index=False)
+    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        for block in blocks:
+            writer.write_table(pa.Table.from_pandas(block, schema, preserve_index=False))
     return file.getvalue()
 
 
@@ -90,7 +102,7 @@ def read_file(file: File, instead_of: Upload | None = None) -> tuple[Scene, Uplo
 def _read(file: File) -> tuple[Scene, Upload | None]:
     if not file.is_scene:
         table = read_table(file.content, **file.overrides)
-        return table_scene(len(table.frame)), Upload(file.name, table, file)
+        return table_scene(table.height), Upload(file.name, table, file)
     try:
         return load(file)
     except InputError as error:
@@ -111,9 +123,16 @@ def read_parquet(data: bytes, about: SavedUpload) -> Table:
     shape = pq.read_metadata(io.BytesIO(data))
     unpacked = sum(shape.row_group(group).total_byte_size for group in range(shape.num_row_groups))
     too_many = shape.num_rows > MAX_ROWS or shape.num_columns > MAX_COLUMNS
-    if too_many or shape.num_rows * shape.num_columns > MAX_CELLS or unpacked > 8 * MAX_CELLS:
+    if too_many or shape.num_rows * shape.num_columns > MAX_FILE_CELLS or unpacked > MAX_TABLE_BYTES:
         raise InputError(f"Its table is past the limits of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or 100 MB.")
-    frame = pq.ParquetFile(io.BytesIO(data), read_dictionary=labelled).read().to_pandas(ignore_metadata=True)
-    if list(frame) != list(kinds) or any(frame[n].dtype.kind not in TYPES.get(k, "Obiuf") for n, k in kinds.items()):
-        raise InputError("Its table does not have the columns that it lists.")
-    return table_from_frame(frame, kinds, has_header=about.header)
+    file = pq.ParquetFile(io.BytesIO(data), read_dictionary=labelled)
+    if file.schema_arrow.names != list(kinds):
+        raise InputError(OTHER_COLUMNS)
+
+    def column(name: str) -> pd.Series:
+        values = file.read([name]).to_pandas(ignore_metadata=True)[name]
+        if values.dtype.kind not in TYPES.get(kinds[name], "Obiuf"):
+            raise InputError(OTHER_COLUMNS)
+        return values
+
+    return table_from_columns(list(kinds), map(column, kinds), shape.num_rows, kinds, about.header)

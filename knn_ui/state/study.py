@@ -54,7 +54,7 @@ class Study:
     def table(self) -> Table:
         """The dataset before any edits. `edited_table` has them."""
         if recipe := self.scene.recipe:
-            return SHARED.get("table", recipe, lambda: datasets.load(recipe), lambda table: 8 * table.frame.size)
+            return SHARED.get("table", recipe, lambda: datasets.load(recipe), lambda table: 8 * table.size)
         if self.upload is None:
             raise InputError("This scene's file is no longer on the server. Open it again.")
         return self.upload.table

@@ -21,15 +21,17 @@ def _numeric(values: pd.Series) -> bool:
 
 
 def is_category(table: Table, name: str) -> bool:
-    return table.kinds[name] == "category" or table.frame[name].dtype.kind not in "iufM"
+    return table.kinds[name] == "category" or table.column(name).dtype.kind not in "iufM"
 
 
 def target(table: Table) -> str:
-    frame, names = table.frame, list(table.kinds)
+    names = list(table.kinds)
 
     def varies(name: str) -> bool:
         kind = table.kinds[name]
-        return kind in ("number", "category") and 1 < frame[name].nunique() <= (1_000 if kind == "category" else np.inf)
+        return kind in ("number", "category") and 1 < table.column(name).nunique() <= (
+            1_000 if kind == "category" else np.inf
+        )
 
     words = {
         name: re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""] for name in names
@@ -43,44 +45,46 @@ def target(table: Table) -> str:
 
     if table.has_header:
         after_identifier = next(iter(table.kinds.values())) == "identifier"
-        leads = after_identifier and _numeric(frame[first]) and set(frame[first].unique()) == {0, 1}
+        leads = after_identifier and _numeric(table.column(first)) and set(table.column(first).unique()) == {0, 1}
     else:
-        codes, classes = pd.factorize(frame[first])
+        codes, classes = pd.factorize(table.column(first))
         in_blocks = len(classes) <= min(10, len(codes) / 5) and bool((np.diff(codes) >= 0).all())
-        leads = (in_blocks or (len(classes) == 2 and not _numeric(frame[first]))) and task(table, last) == "regression"
+        leads = (in_blocks or (len(classes) == 2 and not _numeric(table.column(first)))) and task(
+            table, last
+        ) == "regression"
     found = named(_SUREST, usable) + named(_LIKELY, [last]) + named(_SURE, usable) + [last] * (last.casefold() == "y")
-    found += named(_LIKELY, [first]) + [last] * (frame[last].nunique() == 2)
+    found += named(_LIKELY, [first]) + [last] * (table.column(last).nunique() == 2)
     return [*found, *named(_LIKELY, usable), *named(_AMOUNTS, usable), *[first] * leads, last][0]
 
 
 def task(table: Table, target: str) -> str:
-    values = table.frame[target].dropna()
+    values = table.column(target).dropna()
     labels = table.kinds[target] == "category" or not _numeric(values)
     return "classification" if labels or ((values % 1 == 0).all() and values.nunique() <= 10) else "regression"
 
 
 def features(table: Table, target: str, task: str) -> tuple[str, ...]:
     """The columns with nothing against them or, when there are none, the least bad."""
-    classify, values = task == "classification", table.frame[target].dropna()
+    classify, values = task == "classification", table.column(target).dropna()
     y = pd.factorize(values)[0] if classify else pd.to_numeric(values.astype(object), errors="coerce").to_numpy(float)
     faults = {name: _fault(table, name, values.index, y, classify) for name in table.kinds if name != target}
 
     def having(fault: str) -> list[str]:
         return [name for name in faults if faults[name] == fault]
 
-    counters = [name for name in having("identifier") if _numeric(table.frame[name])]
+    counters = [name for name in having("identifier") if _numeric(table.column(name))]
     return tuple(
         having("")
         or having("recoded")
         or counters * (len(counters) == len(faults))
-        or having("constant") * (len(table.frame) == 1)
+        or having("constant") * (table.height == 1)
     )
 
 
 def _fault(table: Table, name: str, rows: pd.Index, y: np.ndarray, classify: bool) -> str:
     if table.kinds[name] in ("identifier", "text"):
         return table.kinds[name]
-    values, category = table.frame[name].loc[rows], is_category(table, name)
+    values, category = table.column(name).loc[rows], is_category(table, name)
     if not (filled := values.notna().to_numpy()).any():
         return "empty"
     if values.dtype.kind == "M" and not category:

@@ -101,7 +101,7 @@ class Workspace(Work):
             self.lost, self.missing = (self.missing, *self.lost[: MAX_LOST - 1]), None
         self.scene, self.upload, self.stroke = scene, upload or self.upload, None
         drawing = scene.recipe is not None and scene.recipe.dataset.bounds is not None and not scene.edits
-        tiny = scene.recipe is None and self.upload is not None and len(self.upload.table.frame) <= TINY
+        tiny = scene.recipe is None and self.upload is not None and self.upload.table.height <= TINY
         self.desk = Desk(self.desk.size, "brush" if drawing else "query", None, tiny, self.desk.versed, notice=notice)
 
     def _set_edits_aside(self) -> str:

@@ -110,7 +110,7 @@ def target_picker(workspace: Workspace, **look: Any) -> None:
     about = "The column to predict from the others."
     st.selectbox(
         "Target",
-        list(study.table.frame.columns),
+        list(study.table.kinds),
         help=about,
         placeholder=f"Choose: {study.problem.target}?",
         **look,

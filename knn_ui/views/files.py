@@ -13,6 +13,7 @@ from knn_core.base.checks import choice
 from knn_core.reading import DATE_ORDERS, DECIMALS, ENCODINGS, SEPARATORS, format_of
 from knn_core.reading.table import Table
 from knn_core.table import Change, Doubt, Options
+from knn_core.tables.blocks import Blocks
 from knn_core.tables.export import MAX_XLSX_CELLS
 from knn_ui import streamlit_internals
 from knn_ui.html import widgets
@@ -215,15 +216,15 @@ def stem(name: str) -> str:
 
 
 def download(
-    label: str, name: str, frame: pd.DataFrame, summary: Callable[[], pd.DataFrame] | None = None, **look: Any
+    label: str, name: str, rows: Blocks, summary: Callable[[], pd.DataFrame] | None = None, **look: Any
 ) -> None:
     """A button for a .csv or .xlsx file, which is made only when it is pressed. A workbook may have a summary."""
     workbook = name.endswith(".xlsx")
-    if workbook and frame.size > MAX_XLSX_CELLS - SUMMARY_CELLS:
+    if workbook and rows.size > MAX_XLSX_CELLS - SUMMARY_CELLS:
         look |= {"disabled": True, "help": f"An xlsx download holds at most {MAX_XLSX_CELLS:,} cells. Use CSV."}
 
     def make() -> bytes:
-        return to_xlsx(frame, sheets={"Summary": summary()} if summary else None) if workbook else to_csv(frame)
+        return to_xlsx(rows.whole(), sheets={"Summary": summary()} if summary else None) if workbook else to_csv(rows)
 
     mime = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet" if workbook else "text/csv"
     st.download_button(label, make, name, mime, on_click="ignore", icon=":material/download:", **look)

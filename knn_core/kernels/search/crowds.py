@@ -8,9 +8,9 @@ Those points are no further than their crowds, so the k nearest rows are among t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -55,6 +55,9 @@ class CrowdIndex:
     common: list[np.ndarray]  # whether each value is
     holders: Holders
     crowds: TreeIndex
+
+    def under(self, ruler: Ruler) -> Self:
+        return replace(self, ruler=ruler, crowds=self.crowds.under(ruler))
 
     def plan(self, queries: np.ndarray, k: int) -> tuple[CrowdPlan, list[np.ndarray]]:
         coarse, codes, first = queries.copy(), np.empty((len(queries), len(self.columns)), np.int32), 0

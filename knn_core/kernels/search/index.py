@@ -1,7 +1,8 @@
 """The usual index: a k-d tree that blocks of queries walk together."""
 
+import copy
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -30,7 +31,7 @@ from knn_core.kernels.search.shortlist import (
     walk,
 )
 from knn_core.kernels.search.tree import FIRST, LEAF, LEAVES, POINTS, Tree, build_tree, find_homes, fit_sketcher
-from knn_core.kernels.search.wide import widened
+from knn_core.kernels.search.wide import is_wide, widened
 from knn_core.rules.metrics import COSINE_ZERO, Ruler
 
 BLOCK_ENTRIES = 2_000_000  # the shortlists of one block hold no more than this, unless it is a single query
@@ -43,6 +44,9 @@ class Index(Protocol):
 
     @property
     def points(self) -> Points: ...
+
+    def under(self, ruler: Ruler) -> Self:
+        """The same arrangement, for a ruler that differs only in p and agrees on `is_wide`."""
 
     def plan(self, queries: np.ndarray, k: int) -> tuple[Any, list[np.ndarray]]:
         """The queries made ready to search for, and their positions in chunks that each take a short time."""
@@ -64,17 +68,27 @@ class Plan(NamedTuple):
 class TreeIndex:
     def __init__(self, points: Points, ruler: Ruler, other_gaps: float = 0.0) -> None:
         self.points, self.ruler = points, ruler
-        self._sketcher = widened(fit_sketcher(points.coordinates, ruler, other_gaps), points.coordinates, ruler)
-        sketch = self._sketcher.sketch(points.coordinates)
-        self._faithful = bool(sketch.faithful.all() and ruler.p >= 1)
-        self._tree = build_tree(sketch, self._sketcher.costs)
+        sketcher = fit_sketcher(points.coordinates, ruler, other_gaps)
+        self._sketcher = widened(sketcher, points.coordinates) if is_wide(points.coordinates, ruler) else sketcher
+        self._tree, self._faithful = build_tree(points.coordinates, self._sketcher)
+
+    def under(self, ruler: Ruler) -> Self:
+        index = copy.copy(self)
+        index.ruler = ruler
+        return index
+
+    @property
+    def _bounds_from_above(self) -> bool:
+        return self._faithful and self.ruler.p >= 1
 
     def plan(self, queries: np.ndarray, k: int) -> tuple[Plan, list[np.ndarray]]:
         """Near queries come together, and equal ones side by side."""
-        sketch, faithful, tails = self._sketcher.sketch(queries)
+        sketch, faithful, tails = self._sketcher.sketch(
+            queries, np.empty((len(queries), len(self._tree.costs)), np.float32)
+        )
         homes = np.empty(len(queries), np.int64)
         find_homes(self._tree.nodes, self._tree.splits, sketch, -(-k // LEAF), homes)
-        plan = Plan(queries, sketch, faithful & self._faithful, homes, tails)
+        plan = Plan(queries, sketch, faithful & self._bounds_from_above, homes, tails)
         if len(queries) == 1:
             return plan, [np.zeros(1, np.int64)]
         order = np.argsort(homes << 40 | (row_hashes(queries) >> 24).view(np.int64))

@@ -19,7 +19,6 @@ class TextIndex(TreeIndex):
     def __init__(self, points: Points, ruler: Ruler, texts: TextPart) -> None:
         super().__init__(points, ruler, texts.column_weights.max())
         self._texts, self._codes = texts, points.coordinates[:, texts.places].astype(np.int64)
-        self._faithful &= bool(is_plain.py_func(ruler.p))  # under any other norm, a key takes only the larger part
         self._holders = [
             (
                 wording.known.terms.take(codes).inverted(len(wording.weights)),
@@ -27,6 +26,11 @@ class TextIndex(TreeIndex):
             )
             for wording, codes in zip(texts.wordings, self._codes[self._tree.members].T, strict=True)
         ]
+
+    @property
+    def _bounds_from_above(self) -> bool:
+        """Under a general power, a key takes only the larger of its two parts."""
+        return self._faithful and bool(is_plain.py_func(self.ruler.p))
 
     def _text_gaps(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         texts, total, slack = self._texts, None, np.zeros(len(queries))

@@ -40,8 +40,9 @@ class Sketcher:
         """The most that the direction of a tail is wrong by."""
         return 0.0
 
-    def sketch(self, rows: Matrix) -> Sketch:
-        sketch, faithful = np.empty(rows.shape, np.float32), np.empty(len(rows), bool)
+    def sketch(self, rows: Matrix, sketch: np.ndarray) -> Sketch:
+        """`sketch` is filled in, and has a line for each row."""
+        faithful = np.empty(len(rows), bool)
         how = self.centre, self.factors, self.costs
         each_block(rows, lambda at, block: _sketch(block, *how, sketch[at], faithful[at]))
         return Sketch(sketch, faithful, np.empty((len(rows), 0), np.int32))
@@ -73,20 +74,22 @@ def fit_sketcher(coordinates: Matrix, ruler: Ruler, other_gaps: float) -> Sketch
     return Sketcher(centre, np.where(ruler.categorical, 1.0, weights), costs, float(scale))
 
 
-def build_tree(made: Sketch, costs: np.ndarray) -> Tree:
-    sketch, _, tails = made
-    n, columns = sketch.shape
+def build_tree(coordinates: Matrix, sketcher: Sketcher) -> tuple[Tree, bool]:
+    """The tree, and whether its sketch is faithful. The sketch turns into the leaves in place, to halve the memory."""
+    n, columns = len(coordinates), len(sketcher.costs)
+    spare = n // (16 * LEAF)  # leaves, which let a split fall between two repeated values
+    lines = aligned((-(-n // LEAF) + spare) * LEAF * columns, np.float32).reshape(-1, columns)
+    sketch, faithful, tails = sketcher.sketch(coordinates, lines[:n])
     sample = np.sort(sketch[:LEAF], axis=0)
-    repeats = ((sample[1:] == sample[:-1]).sum(axis=0) > LEAF // 2).any()
-    leaves = -(-n // LEAF) + repeats * n // (16 * LEAF)  # spare room lets a split fall between two repeated values
+    leaves = -(-n // LEAF) + spare * ((sample[1:] == sample[:-1]).sum(axis=0) > LEAF // 2).any()
     size = 2 * leaves - 1
     tree = Tree(
         np.zeros((size, 6), np.int32),
         np.zeros(size, np.float32),
         np.empty((size, columns, 2), np.float32),
-        aligned(leaves * columns * LEAF, np.float32).reshape(leaves, columns, LEAF),
+        lines.reshape(-1, columns, LEAF)[:leaves],
         np.empty(leaves * LEAF, np.int32),
-        costs,
+        sketcher.costs,
         aligned(leaves * tails.shape[1] * LEAF, np.int32).reshape(leaves, -1, LEAF),
     )
     tree.nodes[0, LEAVES], tree.nodes[0, POINTS], order = leaves, n, np.arange(n)
@@ -100,12 +103,11 @@ def build_tree(made: Sketch, costs: np.ndarray) -> Tree:
         grow((0, 1))
         right = int(tree.nodes[0, RIGHT])
         map_chunks(grow, [(1, right), (right, size)])
-        children = tree.boxes[[1, right]]
-        tree.boxes[0, :, 0], tree.boxes[0, :, 1] = children[:, :, 0].min(axis=0), children[:, :, 1].max(axis=0)
+    _fill_leaves(tree, sketch, order.astype(np.uint32), np.empty((LEAF, columns), np.float32))
     if tails.size:
         members = tree.members.reshape(leaves, LEAF)
         map_chunks(lambda leaf: np.copyto(tree.tails[leaf], tails[members[leaf]].T), range(leaves))
-    return tree
+    return tree, bool(faithful.all())
 
 
 @lean_kernel
@@ -130,18 +132,14 @@ def _sketch(
 
 @lean_kernel
 def _grow(tree: Tree, sketch: np.ndarray, raw: np.ndarray, order: np.ndarray, first_node: int, end_node: int) -> None:
-    """Split each of these nodes near its median. Then work out their boxes, from below."""
-    nodes, splits, boxes, leaves, members, costs, _ = tree
-    columns = sketch.shape[1]
+    """Split each of these nodes near its median."""
+    nodes, splits, _, _, members, costs, _ = tree
     for node in range(first_node, end_node):
         first, count = nodes[node, FIRST], nodes[node, LEAVES]
         start, end = nodes[node, START], nodes[node, START] + nodes[node, POINTS]
         if count == 1:
             for lane in range(LEAF):
-                point = order[start + lane if start + lane < end else end - 1] & 0xFFFFFFFF
-                members[first * LEAF + lane] = point
-                for j in range(columns):
-                    leaves[first, j, lane] = sketch[np.uint64(point), j]
+                members[first * LEAF + lane] = order[start + lane if start + lane < end else end - 1] & 0xFFFFFFFF
             continue
         column = _widest_column(sketch, costs, order, start, end)
         for i in range(np.uint64(start), np.uint64(end)):  # put each point's value, as an ordered integer, above it
@@ -155,17 +153,53 @@ def _grow(tree: Tree, sketch: np.ndarray, raw: np.ndarray, order: np.ndarray, fi
         nodes[left, FIRST], nodes[left, LEAVES], nodes[left, START] = first, half, start
         nodes[right, FIRST], nodes[right, LEAVES], nodes[right, START] = first + half, count - half, cut
         nodes[left, POINTS], nodes[right, POINTS] = cut - start, end - cut
-    for node in range(end_node - 1, first_node - 1, -1):
-        right = nodes[node, RIGHT]
-        for j in range(columns if right < end_node else 0):
+
+
+@lean_kernel
+def _fill_leaves(tree: Tree, sketch: np.ndarray, order: np.ndarray, held: np.ndarray) -> None:
+    """Put the sketch's lines in the leaves' order, then turn each leaf's on their side and work out the boxes.
+
+    That goes from the last node back, as a leaf lies no earlier in memory than its lines, and a child after its parent.
+    """
+    nodes, _, boxes, leaves, _, _, _ = tree
+    columns = sketch.shape[1]
+    _reorder(sketch, order, held[0])
+    for node in range(len(nodes) - 1, -1, -1):
+        first, right = nodes[node, FIRST], nodes[node, RIGHT]
+        for lane in range(0 if right else LEAF):
+            _copy(sketch[nodes[node, START] + min(lane, nodes[node, POINTS] - 1)], held[lane])
+        for j in range(columns):
             if right == 0:
-                values = load(leaves, (nodes[node, FIRST] * columns + j) * LEAF)
+                _copy(held[:, j], leaves[first, j])
+                values = load(leaves, (first * columns + j) * LEAF)
                 low, high = smallest(values), largest(values)
             else:
                 low, high = boxes[node + 1, j, 0], boxes[node + 1, j, 1]
                 low = boxes[right, j, 0] if boxes[right, j, 0] < low else low
                 high = boxes[right, j, 1] if boxes[right, j, 1] > high else high
             boxes[node, j, 0], boxes[node, j, 1] = low, high
+
+
+@step
+def _reorder(lines: np.ndarray, order: np.ndarray, held: np.ndarray) -> None:
+    """lines[:] = lines[order], one cycle of the order at a time. The order is used up."""
+    for start in range(len(order)):
+        if order[start] == start:
+            continue
+        _copy(lines[start], held)
+        place = np.uint32(start)
+        while order[place] != start:
+            source, order[place] = order[place], place
+            _copy(lines[source], lines[place])
+            place = source
+        order[place] = place
+        _copy(held, lines[place])
+
+
+@step
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for j in range(len(source)):
+        target[j] = source[j]
 
 
 @step

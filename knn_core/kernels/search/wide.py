@@ -33,10 +33,10 @@ class WideSketcher(Sketcher):
     def coarseness(self) -> float:
         return float(np.sqrt(len(self.centre)) / (2 * UNIT))  # each number of a direction is rounded by up to a half
 
-    def sketch(self, rows: Matrix) -> Sketch:
+    def sketch(self, rows: Matrix, sketch: np.ndarray) -> Sketch:
         n, columns = rows.shape
         tails = np.zeros((n, (columns + 1) // 2 + 1), np.int32)
-        made = Sketch(np.empty((n, len(self.costs)), np.float32), np.empty(n, bool), tails)
+        made = Sketch(sketch, np.empty(n, bool), tails)
 
         def fill_in(at: slice, block: np.ndarray) -> None:
             part = Sketch(*(array[at] for array in made))
@@ -48,16 +48,14 @@ class WideSketcher(Sketcher):
         return made
 
 
-def widened(sketcher: Sketcher, coordinates: Matrix, ruler: Ruler) -> Sketcher:
-    """The wide sketcher, where it applies and pays. Any basis gives the right answers, so a rough one will do."""
-    if (
-        ruler.p != 2
-        or ruler.categorical.any()
-        or not ruler.column_weights.all()  # a column of text
-        or coordinates.shape[1] < FEWEST_COLUMNS
-        or coordinates.size < FEWEST_CELLS
-    ):
-        return sketcher
+def is_wide(coordinates: Matrix, ruler: Ruler) -> bool:
+    """Whether the wide sketch applies and pays. A column that the ruler gives no weight is one of text."""
+    numbers = not ruler.categorical.any() and bool(ruler.column_weights.all())
+    return ruler.p == 2 and numbers and coordinates.shape[1] >= FEWEST_COLUMNS and coordinates.size >= FEWEST_CELLS
+
+
+def widened(sketcher: Sketcher, coordinates: Matrix) -> WideSketcher:
+    """Any basis gives the right answers, so a rough one will do."""
     with np.errstate(over="ignore"):
         sample = np.clip((coordinates[:SAMPLE] - sketcher.centre) * sketcher.factors, -SKETCH_LIMIT, SKETCH_LIMIT)
     sample -= sample.mean(axis=0)

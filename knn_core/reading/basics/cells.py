@@ -73,7 +73,7 @@ def distinct(cells: Cells) -> tuple[pa.Array, NDArray[np.int32]]:
 
 def packed(cells: Cells) -> Cells:
     """A long column of few different texts in a byte or two a cell. Casting it to TEXT unpacks it."""
-    if len(cells) < 50_000 or len(pc.unique(cells[:5000])) > 1000:
+    if len(cells) < 10_000 or len(pc.unique(cells[:5000])) > 1000:
         return cells
     texts, places = distinct(cells)
     return pa.DictionaryArray.from_arrays(places.astype(np.min_scalar_type(-len(texts))), texts, safe=False)

@@ -190,7 +190,7 @@ def _past_preamble(sample: Sample, full: list[int]) -> list[int]:
 
 def _holds_known_labels(row: list[str], like: Table) -> bool:
     """Whether the row's cells are, by position, labels of a training table that has no header."""
-    pairs = [(cell, values) for cell, (_, values) in zip(row, like.frame.items(), strict=False) if cell]
+    pairs = [(cell, values) for cell, (_, values) in zip(row, like.rows(slice(0)).items(), strict=False) if cell]
     known = [
         name_key(cell) in map(name_key, values.cat.categories) for cell, values in pairs if values.dtype == "category"
     ]

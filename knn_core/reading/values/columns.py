@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from knn_core.base.coded import coded
 from knn_core.reading.basics.cells import SAMPLE, Cells, Mask, among, as_series, emptied, matching, packed
 from knn_core.reading.basics.choices import UNSURE_MARKS
 from knn_core.reading.values.centuries import in_their_century
@@ -41,6 +42,11 @@ NEVER = np.datetime64("9999-01-01")  # databases write 9999-12-31 for an end tha
 
 def read_column(source: RawColumn, asked: Options, assumed: Options) -> Reading:
     """`asked` holds the user's choices, and `assumed` what to go by where the column itself is ambiguous."""
+    reading = _read(source, asked, assumed)
+    return replace(reading, stored=coded(reading.values)) if source.narrow else reading
+
+
+def _read(source: RawColumn, asked: Options, assumed: Options) -> Reading:
     if source.kind in (None, "number") and not asked.missing and (reading := _quickly(source, asked, assumed)):
         spelled_by_values = reading.numbers and reading.numbers.bare and reading.kind != "date"
         return reading if spelled_by_values else replace(reading, cells=packed(source.cells))
@@ -104,20 +110,20 @@ def _numeric(
     if DATE_NAME.search(words) and np.fmin.reduce(values, initial=np.nan) >= 10_000:
         dates = dates_from_numbers(values)
         if np.array_equal(np.isnat(dates), np.isnan(values)):
-            return replace(reading, values=pd.Series(dates), kind="date")
+            return replace(reading, stored=pd.Series(dates), kind="date")
     return replace(reading, kind=kind_of_numbers(source.name, values, source.first, source.spare))
 
 
 def _without_blanks(source: RawColumn, column: Texts, asked: Options) -> tuple[Cells, Mask, dict[str, tuple[str, ...]]]:
     """The texts with the blank ones emptied, which those are, and the `marks` and `codes` among them."""
     marked = is_blank(column.texts) | among(column.texts, asked.missing or ())
-    coded = is_letter_code(column.texts) & ~marked & source.blank_codes
+    lettered = is_letter_code(column.texts) & ~marked & source.blank_codes
     return (
-        emptied(column.texts, marked | coded),
-        marked | coded,
+        emptied(column.texts, marked | lettered),
+        marked | lettered,
         {
             "marks": column.marks(marked),
-            "codes": tuple(sorted(column.marks(coded))),
+            "codes": tuple(sorted(column.marks(lettered))),
         },
     )
 
@@ -204,7 +210,7 @@ def _as_labels(source: RawColumn, column: Texts, asked: Options, assumed: Option
         return Reading(
             as_series(column.spread(pc.if_else(blank, None, texts) if blank.any() else texts)), kind, marks=marks
         )
-    coded = label_codes(texts, blank)
-    values, labels = read_labels(texts, column.places, blank | (coded & source.blank_codes), source.merge_labels)
+    codes = label_codes(texts, blank)
+    values, labels = read_labels(texts, column.places, blank | (codes & source.blank_codes), source.merge_labels)
     kept = column.marks(~blank & among(column.texts, UNSURE_MARKS))
-    return Reading(pd.Series(values), kind, labels=labels, marks=marks, kept_marks=kept, codes=column.marks(coded))
+    return Reading(pd.Series(values), kind, labels=labels, marks=marks, kept_marks=kept, codes=column.marks(codes))

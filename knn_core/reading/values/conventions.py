@@ -31,8 +31,8 @@ def read_columns(
     second = map_chunks(lambda at: read_column(sources[at], asked, conventions.used), again)
     for at, reading in zip(again, second, strict=True):
         readings[at] = reading
-    measures = [reading.values for reading in readings if reading.kind == "number"]
     for at, reading in enumerate(readings):
+        measures = (each.values for each in readings if each.kind == "number")
         if reading.labels.unproven and not told_apart(reading.values, reading.labels.apart, measures):
             readings[at] = read_column(replace(sources[at], merge_labels=True), asked, conventions.used)
     return readings, conventions

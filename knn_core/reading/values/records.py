@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from knn_core.base.coded import Coded, as_column
 from knn_core.reading.basics.cells import Cells, Mask, distinct, trimmed
 from knn_core.reading.basics.grid import pick
 from knn_core.reading.values.dates import Dates
@@ -29,7 +30,7 @@ class RawColumn:
     blank_codes: bool = True
     merge_labels: bool | None = None
     training: Spelling | None = None  # of the column that it stands for, in a second file
-    narrow: bool = False  # whether the table is so large that small whole numbers should take little room
+    narrow: bool = False  # whether the table is so large that its values should take the least room
 
     @property
     def span(self) -> Span | None:
@@ -38,7 +39,7 @@ class RawColumn:
 
 @dataclass(frozen=True)
 class Reading:
-    values: pd.Series
+    stored: pd.Series | Coded
     kind: str
     unreadable: Mask | None = None
     numbers: Numbers | None = None  # what reading it as numbers showed
@@ -48,6 +49,10 @@ class Reading:
     kept_marks: tuple[str, ...] = ()  # such texts that were read as labels
     codes: tuple[str, ...] = ()  # the values, such as -999, that look like codes for missing
     cells: Cells | None = None  # its text, packed; None for whole numbers that their values spell exactly
+
+    @property
+    def values(self) -> pd.Series:
+        return as_column(self.stored)
 
 
 @dataclass(frozen=True)

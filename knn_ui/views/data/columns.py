@@ -3,9 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from knn_core.base.parallel import map_chunks
 from knn_core.table import KINDS
-from knn_core.tables.profile import Profile, profile_column
+from knn_core.tables.profile import Profile, profile_table
 from knn_ui.html import tables
 from knn_ui.html.markup import Html, help_mark, join, tag
 from knn_ui.html.widgets import select
@@ -30,10 +29,10 @@ GIVEAWAY = "It nearly gives the target away. Will it be known for new rows?"
 
 def profiles(study: Study, window: range) -> list[Profile]:
     table = study.edited_table
-    columns = [(name, kind, table.frame[name]) for name, kind in list(table.kinds.items())[window.start : window.stop]]
+    names = list(table.kinds)[window.start : window.stop]
     key = (study.scene.recipe, study.scene.edits, window)
     with progress("Looking over the columns…"):
-        return study.cache.get("profiles", key, lambda: map_chunks(lambda each: profile_column(*each), columns))
+        return study.cache.get("profiles", key, lambda: profile_table(table, names))
 
 
 def histogram(profile: Profile) -> Html:
@@ -53,7 +52,7 @@ def line(study: Study, profile: Profile, rereadable: bool) -> Html:
         event = UseColumn(name)
         use = tag("input", type="checkbox", checked=not reason, data_event=event, aria_label=f"Use {name}")
     kind = select(f"Kind of {name}", SetKind(name), KIND_LABELS, profile.kind)
-    share = profile.missing / max(len(study.edited_table.frame), 1)
+    share = profile.missing / max(study.edited_table.height, 1)
     blanks = join(f"{profile.missing:,} ", share >= 0.005 and tag("span.knn-quiet", f"({share:.0%})"))
     values = f"{profile.distinct:,} different: " * (profile.kind not in ("number", "date") and profile.distinct > 3)
     giveaway = study.upload and name in problem.giveaways and tag("span.knn-flag", GIVEAWAY)

@@ -37,7 +37,7 @@ def images(problem: Problem | None, frame: pd.DataFrame) -> list[Html]:
 
 def grid(table: Table, problem: Problem | None, window: range) -> Html:
     """Pixels come last, as the image shows them all."""
-    rows, pixels = table.frame.iloc[window.start : window.stop], set(problem.pixel_names if problem else ())
+    rows, pixels = table.rows(slice(window.start, window.stop)), set(problem.pixel_names if problem else ())
     frame = rows[sorted(rows.columns, key=pixels.__contains__)[: tables.MOST_COLUMNS]]
     numeric, heads = [dtype.kind in "iuf" for dtype in frame.dtypes], ["Line", *["Image"] * bool(pixels)]
     cells = zip(table.lines[window].tolist(), images(problem, rows), frame.itertuples(False, None), strict=True)
@@ -53,7 +53,7 @@ def preview(workspace: Workspace) -> None:
     table, problem = workspace.study.edited_table, None
     with suppress(InputError):  # the rows can be read even if nothing can be learned from them
         problem = workspace.study.problem
-    place, total = place_in("preview", id(table)), len(table.frame)
+    place, total = place_in("preview", id(table)), table.height
     window = place.window(total, PAGE)
     foot = tag("div.knn-foot", tables.more_columns(len(table.kinds)), tables.pager(window, total, PAGE, "rows"))
     panel("preview", join(grid(table, problem, window), foot), place.handlers)

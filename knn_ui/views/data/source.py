@@ -66,7 +66,7 @@ def show_failure(workspace: Workspace) -> None:
     file, table = failed.file, failed.table
 
     def use_target(event: ChooseTarget) -> None:
-        target, scene = find_column(table, event.value), table_scene(len(table.frame))
+        target, scene = find_column(table, event.value), table_scene(table.height)
         others = tuple(name for name in table.kinds if name != target)
         if not others:
             raise InputError("This table has only one column. Try another separator.")
@@ -76,7 +76,7 @@ def show_failure(workspace: Workspace) -> None:
 
     choices = {"": "Choose…"} | {name: name for name in table.kinds}
     anyway = tag("label.knn-option", "Or use it as it is, to predict", select("Predict", ChooseTarget(), choices, ""))
-    shown = join(rows.grid(table, None, range(min(len(table.frame), 5))), len(table.kinds) > 1 and anyway)
+    shown = join(rows.grid(table, None, range(min(table.height, 5))), len(table.kinds) > 1 and anyway)
     files.show_failure(SLOT, datasets.opener(workspace), shown, {ChooseTarget: use_target})
 
 

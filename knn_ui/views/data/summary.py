@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from knn_core.tables.blocks import Blocks
 from knn_core.tables.overview import commonest
 from knn_core.tables.problem import Problem
 from knn_ui.html import why
@@ -70,5 +71,5 @@ def show(workspace: Workspace) -> None:
         )
         st.page_link("pages/evaluate.py", label="See how good it is", icon=":material/monitoring:")
         name = files.stem(study.name) + "_as_read" if study.upload else recipe.name if recipe else ""
-        files.download("Download CSV", f"{name}.csv", study.edited_table.frame, type="tertiary")
+        files.download("Download CSV", f"{name}.csv", Blocks.typed(study.edited_table), type="tertiary")
         save_button(workspace, type="tertiary")

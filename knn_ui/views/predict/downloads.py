@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from knn_core import Predictions, python_snippet, summary
+from knn_core.tables.blocks import Blocks
 from knn_core.tables.export import guarded_cells
 from knn_ui.state.cache import Cache
 from knn_ui.state.files import File
@@ -40,17 +40,19 @@ def show(fit: Fit, answered: Answered) -> None:
             "With neighbours", help=NEIGHBOURS_HELP, key="with_neighbours", persist_state="session"
         )
 
-    def make() -> tuple[pd.DataFrame, int]:
-        frame = outcome.with_neighbours(source) if source and named else outcome.frame
-        return frame, guarded_cells(frame)
+    def make() -> tuple[Blocks, int]:
+        rows = outcome.blocks(source if named else None)
+        return rows, guarded_cells(rows)
 
     with progress("Preparing the download…"):
         model = 4 * outcome.problem.X.nbytes  # which the key keeps alive
-        frame, guarded = answered.cache.get("download", (outcome, named), make, lambda made: 16 * made[0].size + model)
+        rows, guarded = answered.cache.get(
+            "download", (outcome, named), make, lambda made: 200 * made[0].height + model
+        )
     with buttons:
-        files.download("Download CSV", f"{name}.csv", frame, type="primary")
+        files.download("Download CSV", f"{name}.csv", rows, type="primary")
         files.download(
-            "Download xlsx", f"{name}.xlsx", frame, partial(summary, fit.predictor, outcome, fit.study.name, new)
+            "Download xlsx", f"{name}.xlsx", rows, partial(summary, fit.predictor, outcome, fit.study.name, new)
         )
         code = st.popover("Python", icon=":material/code:", key="snippet", on_change="rerun")
         if code.open:
@@ -72,7 +74,7 @@ def snippet(fit: Fit, answered: Answered, neighbours: bool) -> None:
         name, overrides = upload.name, upload.file.overrides
     else:
         name = "training.csv"
-        files.download("Download training.csv", name, table.frame)
+        files.download("Download training.csv", name, Blocks.typed(table))
     new_file, new_overrides = (file.name, {"like": table, **file.overrides}) if file else (None, None)
     code = python_snippet(fit.predictor, name, new_file, overrides, new_overrides, answered.mapping, neighbours)
     copy_button("snippet", code, "Copy the code")

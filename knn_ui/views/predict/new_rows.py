@@ -63,7 +63,7 @@ def predict(fit: Fit, source: Container) -> Answered | None:
         return None
     key, run = (fit.key, tuple(rows.mapping.items())), partial(fit.predictor.run, rows.table, rows.mapping)
     try:
-        with progress(f"Answering {blocks.counted(len(rows.table.frame), 'row')}…"):
+        with progress(f"Answering {blocks.counted(rows.table.height, 'row')}…"):
             outcome = rows.cache.get("answers", key, run, lambda found: 4 * (found.raw.nbytes + found.problem.X.nbytes))
     except MissingColumnsError as error:
         say_what_lacks(rows, error)

@@ -31,7 +31,7 @@ SHARE_HELP = "The winning class's share of the neighbours' vote."
 
 
 def describe_blank_rows(study: Study) -> None:
-    rows, target = blocks.counted(len(ways.blank_rows(study).frame), "row"), tag("b", study.problem.target)
+    rows, target = blocks.counted(ways.blank_rows(study).height, "row"), tag("b", study.problem.target)
     blocks.write(
         blocks.quiet(
             f"{rows} of ", tag("b", study.name), " with nothing in ", target, ". The model learned from the others."

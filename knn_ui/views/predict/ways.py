@@ -29,7 +29,7 @@ def choose(study: Study, ready: bool) -> str:
     ways = {FILE: "From a file"} | ({} if drawn else {TYPED: "Type one row"})
     if ready and study.source:
         ways[FOUND] = "Find a row"
-    if ready and study.upload and (blank := len(blank_rows(study).frame)):
+    if ready and study.upload and (blank := blank_rows(study).height):
         ways[BLANK] = f"The {blocks.counted(blank, 'blank row')}" if blank > 1 else "The blank row"
     second = second_file()
     chosen = second.way if second.way in ways else FILE

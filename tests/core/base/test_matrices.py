@@ -23,10 +23,11 @@ def make_all_large(monkeypatch):
 def test_narrow_columns_read_as_the_array_does(make_all_large):
     make_all_large()
     X = np.array([[0, 255, np.nan, 0.1, 70_000, -1], [1, 256, 0.5, 1e300, 2**24, 2**24 + 1]] * 100)
+    X = np.column_stack((X, np.arange(200) / 2, np.arange(200) / 10))  # which do not repeat
     narrow = matrices.of_columns(X.T, X.shape)
-    assert narrow.nbytes == len(X) * (1 + 2 + 2 + 8 + 4 + 8)
+    assert narrow.nbytes < len(X) * (1 + 1 + 1 + 1 + 1 + 1 + 4 + 8 + 1)
     some = np.array([5, 0, 5])
-    for matrix in (narrow, matrices.mapped(narrow, np.copy, 6)):
+    for matrix in (narrow, matrices.mapped(narrow, np.copy, 8)):
         for key in (
             3,
             some,
