@@ -12,7 +12,7 @@ import numpy as np
 from knn_core.base.checks import MAX_NUMBER, numbers
 from knn_core.base.lazy import lazy
 from knn_core.base.matrices import Matrix, each_column
-from knn_core.rules.scaling import SCALINGS, scaler_from, tame_range
+from knn_core.rules.scaling import SCALINGS, Scaler, scaler_from, tame_range
 from knn_core.tables.columns import Column, TextColumn
 from knn_core.tables.pixels import PixelColumn
 from knn_core.tables.words import Rarity
@@ -66,8 +66,15 @@ def fit_preparation(
     X: Matrix, columns: Sequence[Column], scale: str, rows: Any = slice(None), tame: bool = False
 ) -> Preparation:
     """Learn how to fill and scale from these raw rows alone. To `tame` is to leave wild values out of the scaling."""
+    return fit_preparations(X, columns, [scale], rows, tame)[scale]
 
-    def learn(j: int, raw: np.ndarray) -> tuple[float, list[Sequence[float]]]:
+
+def fit_preparations(
+    X: Matrix, columns: Sequence[Column], scales: Sequence[str], rows: Any = slice(None), tame: bool = False
+) -> dict[str, Preparation]:
+    """The same for several scalings, in about the time of one."""
+
+    def learn(j: int, raw: np.ndarray) -> tuple[float, list[list[Sequence[float]]]]:
         column, ordered = columns[j], np.sort(raw)  # with the blanks last
         known = ordered[: np.searchsorted(ordered, np.nan)]
         middle = _middle(known)
@@ -78,18 +85,27 @@ def fit_preparation(
         if tame and not (column.categorical or isinstance(column, PixelColumn)):
             low, high = tame_range(ordered)
             ordered = ordered[np.searchsorted(ordered, low) : np.searchsorted(ordered, high, side="right")]
-        scaling = SCALINGS["none" if column.categorical else scale]
-        return middle, list(map(scaling.summary, (ordered, *np.sort(column.derive(ordered).T))))
+        coordinates = ordered, *np.sort(column.derive(ordered).T)
+        scalings = (SCALINGS["none" if column.categorical else scale] for scale in scales)
+        return middle, [list(map(scaling.summary, coordinates)) for scaling in scalings]
 
     middles, summaries = zip(*each_column(X, learn, rows), strict=True)
+    wordings = {j: Rarity.of(each.corpus, X[rows, j]) for j, each in enumerate(columns) if isinstance(each, TextColumn)}
+    scalers = (_scaler(columns, scale, [each[at] for each in summaries]) for at, scale in enumerate(scales))
+    return {
+        scale: Preparation(columns, np.array(middles), scaler.centre, scaler.spread, scaler.constant, wordings)
+        for scale, scaler in zip(scales, scalers, strict=True)
+    }
+
+
+def _scaler(columns: Sequence[Column], scale: str, summaries: list[list[Sequence[float]]]) -> Scaler:
+    """From a summary of each coordinate of each column."""
     measured = np.array([each[0] for each in summaries] + [more for each in summaries for more in each[1:]], float)
     if scale != "none" and (pixels := [j for j, each in enumerate(columns) if isinstance(each, PixelColumn)]):
         # They share one scale: with its own, a pixel that is seldom inked would rule.
         low, high = measured[pixels, 2].min(), measured[pixels, 3].max()
         measured[pixels] = low, high - low, low, high
-    scaler = scaler_from(measured.tolist())
-    wordings = {j: Rarity.of(each.corpus, X[rows, j]) for j, each in enumerate(columns) if isinstance(each, TextColumn)}
-    return Preparation(columns, np.array(middles), scaler.centre, scaler.spread, scaler.constant, wordings)
+    return scaler_from(measured.tolist())
 
 
 def median(values: np.ndarray) -> float:

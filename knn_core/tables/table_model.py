@@ -216,9 +216,14 @@ def shares_points(settings: Settings) -> bool:
     return METRICS[settings.metric].view == "columns" and settings.learned is None
 
 
-def fit_model(problem: Problem, settings: Settings, rows: np.ndarray | None = None) -> TableModel:
-    """Fit on `rows` (positions in problem.X), or on all. Filling, scaling and the trend learn from those rows alone."""
-    return _fit(problem, settings, np.arange(len(problem.y)) if rows is None else rows)
+def fit_model(
+    problem: Problem, settings: Settings, rows: np.ndarray | None = None, preparation: Preparation | None = None
+) -> TableModel:
+    """Fit on `rows` (positions in problem.X), or on all. Filling, scaling and the trend learn from those rows alone.
+
+    A `preparation` saves time, and must be the one of those rows under these settings.
+    """
+    return _fit(problem, settings, np.arange(len(problem.y)) if rows is None else rows, preparation)
 
 
 def _fit(

@@ -6,7 +6,7 @@ from knn_core import Predictor
 from knn_core.predicting.tuned import Search
 from knn_core.tables.table_model import fit_model
 from knn_ui.state.scene import Scene
-from knn_ui.state.study import Study
+from knn_ui.state.study import Study, model_bytes
 
 
 def _aim(study: Study) -> tuple[bool, str, bool]:
@@ -42,9 +42,11 @@ def predictor(study: Study) -> tuple[Predictor, tuple[object, ...]]:
     settings, _ = study.usable(study.scene.settings, len(problem.y))
     found = search(study) if study.scene.origin.owes_to_search(settings) else None
     key = (study.problem_key, settings, found and _aim(study))
+
+    def fit() -> Predictor:
+        return Predictor(fit_model(problem, settings), search=found)
+
     # A predictor shares a shelf with Explore's models, which bounds how many big ones are kept.
-    made = study.cache.get(
-        "model", key, lambda: Predictor(fit_model(problem, settings), search=found), lambda _: 4 * problem.X.nbytes
-    )
+    made = study.cache.get("model", key, fit, lambda made: model_bytes(made.model))
     made = made.with_cutoff(cutoff.label, cutoff.share, costs=cutoff.costs) if cutoff else made
     return made, (*key, made.cutoff)

@@ -9,13 +9,16 @@ import numpy as np
 
 from knn_core import InputError, datasets
 from knn_core.base.lazy import lazy
+from knn_core.base.matrices import LONG_COLUMN
 from knn_core.pictures.framing import typical_row
 from knn_core.pictures.pairs import slice_shows_rows, telling_pairs
 from knn_core.reading.table import Table
+from knn_core.rules.scaling import SCALINGS
 from knn_core.rules.settings import Settings
 from knn_core.tables.columns import label_text
 from knn_core.tables.cutoff import Cutoff, with_cutoff
 from knn_core.tables.editing import Cells, apply_edits, split_after_edits
+from knn_core.tables.preparation import Preparation, fit_preparations
 from knn_core.tables.problem import Problem, make_problem
 from knn_core.tables.row_kinds import RowKind
 from knn_core.tables.table_model import TableModel, fit_model, shares_points
@@ -26,6 +29,11 @@ from knn_ui.state.cache import SHARED
 from knn_ui.state.files import Upload
 from knn_ui.state.scene import Scene
 from knn_ui.state.strokes import without_past
+
+
+def model_bytes(model: TableModel) -> int:
+    """About what it holds once it has an index."""
+    return 4 * max(model.problem.X.nbytes, model.problem.X.size)
 
 
 class Study:
@@ -189,15 +197,22 @@ class Study:
         rows = self.split[0]
         settings, _ = self.usable(settings, len(rows), features)
         usual = replace(settings, metric="euclidean", p=2.0) if shares_points(settings) else settings
-        fitted = self.cache.get(
-            "model",
-            self.model_key(usual, features),
-            lambda: fit_model(self.narrowed(features), replace(usual, k=1), rows),
-            lambda model: 4 * model.problem.X.nbytes,
-        )
+
+        def fit() -> TableModel:
+            return fit_model(self.narrowed(features), replace(usual, k=1), rows, self._preparation(usual, features))
+
+        fitted = self.cache.get("model", self.model_key(usual, features), fit, model_bytes)
         if shares_points(settings):
             fitted = fitted.with_norm(settings.metric, settings.p if settings.metric == "minkowski" else 2.0)
         return with_cutoff(fitted.with_vote(settings.k, settings.weights), self.cutoff)
+
+    def _preparation(self, settings: Settings, features: tuple[str, ...] | None) -> Preparation | None:
+        """Long columns are slow to sort, so one sort serves every scaling."""
+        problem, rows, tame = self.narrowed(features), self.split[0], bool(settings.learned)
+        if len(rows) < LONG_COLUMN:
+            return None
+        make = partial(fit_preparations, problem.X, problem.columns, list(SCALINGS), rows, tame)
+        return self.cache.get("preparations", (self.split_key, features, tame), make)[settings.scale]
 
     def raw(self, cells: Cells) -> np.ndarray:
         """A query's cells as a raw row of the problem."""

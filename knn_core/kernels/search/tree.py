@@ -11,13 +11,14 @@ import numpy as np
 from knn_core.base.jit import lean_kernel, step
 from knn_core.base.matrices import Matrix, each_block
 from knn_core.base.parallel import map_chunks
-from knn_core.kernels.lanes import SINGLES, aligned, largest, load, smallest
+from knn_core.kernels.lanes import SINGLES, aligned, largest, load, prefetch, smallest
 from knn_core.rules.metrics import Ruler
 
 LEAF = SINGLES  # points in a leaf: one for each lane
 SKETCH_SIZE = 2.0**30  # about the largest coordinate of a point: its square is far from both ends of float32
 SKETCH_LIMIT = 1e16  # a row further out is pulled in to here, which only shortens its distances
 SPLIT_SAMPLE = 24
+AHEAD = 12  # lines, which memory is asked for while this one is moved
 # A node's first leaf, number of leaves, right child, split column, and its number of points and where they start.
 FIRST, LEAVES, RIGHT, COLUMN, POINTS, START = range(6)
 
@@ -187,8 +188,13 @@ def _reorder(lines: np.ndarray, order: np.ndarray, held: np.ndarray) -> None:
         if order[start] == start:
             continue
         _copy(lines[start], held)
-        place = np.uint32(start)
+        place = ahead = np.uint32(start)
+        for _ in range(AHEAD):
+            ahead = order[ahead]
         while order[place] != start:
+            ahead = order[ahead]
+            prefetch(lines, ahead * len(held))
+            prefetch(lines, ahead * len(held) + len(held) - 1)
             source, order[place] = order[place], place
             _copy(lines[source], lines[place])
             place = source

@@ -7,6 +7,7 @@ import streamlit as st
 from knn_core.tables.naming import naming_columns
 from knn_ui.html import glyphs, tables, why
 from knn_ui.html.markup import Html, join, tag
+from knn_ui.state.study import model_bytes
 from knn_ui.state.workspace import Workspace
 from knn_ui.views import blocks, row_view
 from knn_ui.views.modelling import Fit
@@ -60,7 +61,7 @@ def show(workspace: Workspace, fit: Fit) -> None:
         fold = int(held_out.trial_numbers[chosen])
         with progress("Refitting the model that made this mistake…"):
             refit = partial(held_out.mistake, chosen)
-            model, _ = fit.study.cache.get("model", (fit.key, fold), refit, lambda _: 4 * problem.X.nbytes)
+            model, _ = fit.study.cache.get("model", (fit.key, fold), refit, lambda made: model_bytes(made[0]))
         row = held_out.rows[chosen]
         actual = blocks.note(
             "info", tag("span", "Its actual value is ", tag("b", why.outcome(problem, float(scores.truth[chosen]))))

@@ -11,6 +11,7 @@ from knn_core.tables.blocks import Blocks
 from knn_core.tables.export import guarded_cells
 from knn_ui.state.cache import Cache
 from knn_ui.state.files import File
+from knn_ui.state.study import model_bytes
 from knn_ui.views import blocks, files
 from knn_ui.views.copying import copy_button
 from knn_ui.views.data.source import PASTED
@@ -45,7 +46,7 @@ def show(fit: Fit, answered: Answered) -> None:
         return rows, guarded_cells(rows)
 
     with progress("Preparing the download…"):
-        model = 4 * outcome.problem.X.nbytes  # which the key keeps alive
+        model = model_bytes(outcome.model)  # which the key keeps alive
         rows, guarded = answered.cache.get(
             "download", (outcome, named), make, lambda made: 200 * made[0].height + model
         )

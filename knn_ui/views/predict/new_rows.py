@@ -12,6 +12,7 @@ from knn_ui.html.markup import Html, join, tag
 from knn_ui.html.widgets import button, select
 from knn_ui.records.messages import ForgetFile, MapColumn, SetOption
 from knn_ui.state.second_file import NewRows, SecondFile
+from knn_ui.state.study import model_bytes
 from knn_ui.state.workspace import Workspace
 from knn_ui.streamlit_internals import Container
 from knn_ui.views import blocks, files, shell
@@ -64,7 +65,7 @@ def predict(fit: Fit, source: Container) -> Answered | None:
     key, run = (fit.key, tuple(rows.mapping.items())), partial(fit.predictor.run, rows.table, rows.mapping)
     try:
         with progress(f"Answering {blocks.counted(rows.table.height, 'row')}…"):
-            outcome = rows.cache.get("answers", key, run, lambda found: 4 * (found.raw.nbytes + found.problem.X.nbytes))
+            outcome = rows.cache.get("answers", key, run, lambda found: 4 * found.raw.nbytes + model_bytes(found.model))
     except MissingColumnsError as error:
         say_what_lacks(rows, error)
         with source:
