@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core.cgutils import alloca_once_value, for_range, get_or_insert_function
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from knn_core.base.jit import step
 
-AVX_512 = "+avx512bw" in get_host_cpu_features()
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES  # as numba compiles for
+AVX_2, AVX_512 = "+avx2" in _FEATURES, "+avx512bw" in _FEATURES
 SINGLES, DOUBLES = 64, 16
 # The lanes of which four running sums fit in the processor's registers. Wider sums would go to memory at every step.
 STRIP = SINGLES if AVX_512 else 16
@@ -176,18 +177,40 @@ def _power(builder: Any, base: Any, exponent: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", base, vector(2.0 ** (1 - bias))), result, vector(0.0))
 
 
-def _add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
-    """LLVM knows this pattern, and makes one instruction of it where the processor has one."""
-    count = 2 * sums.type.count
-    halves, wholes = (ir.VectorType(ir.IntType(size), count) for size in (16, 32))
-    products = builder.mul(*(builder.sext(builder.bitcast(lanes, halves), wholes) for lanes in (a, b)))
-    even, odd = (builder.shuffle_vector(products, products, sums.type(list(range(i, count, 2)))) for i in (0, 1))
-    return builder.add(sums, builder.add(even, odd))
+def _add_byte_products(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    halves = ir.VectorType(ir.IntType(16), 2 * sums.type.count)
+    a, b, eight = builder.bitcast(unsigned, halves), builder.bitcast(signed, halves), halves(8)
+    if AVX_2:
+        products = _multiply_bytes(builder, a, b)
+    else:
+        low = builder.mul(builder.and_(a, halves(255)), builder.ashr(builder.shl(b, eight), eight))
+        products = builder.add(low, builder.mul(builder.lshr(a, eight), builder.ashr(b, eight)))
+    return builder.bitcast(builder.add(builder.bitcast(sums, halves), products), sums.type)
 
 
-def _squared_gaps(builder: Any, a: Any, b: Any, product: Any) -> Any:
-    gaps = builder.sub(builder.add(a, b), builder.add(product, product))
-    return builder.sitofp(gaps, ir.VectorType(ir.FloatType(), gaps.type.count))
+def _multiply_bytes(builder: Any, a: Any, b: Any) -> Any:
+    """The same by one instruction for each register, which LLVM does not find by itself."""
+    name, width = ("avx512.pmaddubs.w.512", 32) if AVX_512 else ("avx2.pmadd.ub.sw", 16)
+    octets, halves = ir.VectorType(ir.IntType(8), 2 * width), ir.VectorType(ir.IntType(16), width)
+    multiply = get_or_insert_function(builder.module, ir.FunctionType(halves, [octets] * 2), f"llvm.x86.{name}")
+
+    def take(first: Any, second: Any, start: int, count: int) -> Any:
+        places = ir.VectorType(ir.IntType(32), count)(list(range(start, start + count)))
+        return builder.shuffle_vector(first, second, places)
+
+    parts = [
+        builder.call(multiply, [builder.bitcast(take(each, each, start, width), octets) for each in (a, b)])
+        for start in range(0, a.type.count, width)
+    ]
+    while len(parts) > 1:
+        parts = [take(*parts[at : at + 2], 0, 2 * parts[0].type.count) for at in range(0, len(parts), 2)]
+    return parts[0]
+
+
+def _add_halves(builder: Any, words: Any) -> Any:
+    sixteen = words.type(16)
+    total = builder.add(builder.ashr(builder.shl(words, sixteen), sixteen), builder.ashr(words, sixteen))
+    return builder.sitofp(total, ir.VectorType(ir.FloatType(), words.type.count))
 
 
 def _mask(lanes: Lanes) -> Lanes:
@@ -230,10 +253,11 @@ root = _lanewise(lambda builder, a: _intrinsic(builder, "sqrt", a), 1)
 power = _lanewise(_power, 2)
 smallest, largest = _reduction("fmin"), _reduction("fmax")
 
-# add_products(sums, a, b) reads each int32 of a and b as a pair of int16, and adds their two products to its lane.
-add_products = _lanewise(_add_products, 3)
-# squared_gaps(a², b², a·b) is a² + b² - 2 a·b, worked out in int32 and given as float32.
-squared_gaps = _lanewise(_squared_gaps, 3, gives=lambda lanes: Lanes(types.float32, lanes.width))
+# add_byte_products(sums, a, b) multiplies the unsigned bytes of a by the signed ones of b, and adds each pair of products
+# to the int16 in their place in the sums, which wraps around. A pair must fit in an int16 by itself.
+add_byte_products = _lanewise(_add_byte_products, 3)
+# add_halves(sums) adds up the two int16 of each lane, and gives float32.
+add_halves = _lanewise(_add_halves, 1, gives=lambda lanes: Lanes(types.float32, lanes.width))
 
 # bits(comparison) is an integer with bit i set where lane i is true; having(flags, flag) where it has the flag.
 bits = _lanewise(_bits, 1, gives=lambda _: types.int64)

@@ -17,6 +17,7 @@ from knn_core.kernels.search.shortlist import (
     HOME_END,
     HOME_START,
     LIMIT,
+    QUERY,
     ROUNDING,
     SIZE,
     SLACK,
@@ -30,6 +31,7 @@ from knn_core.kernels.search.shortlist import (
     tighten,
     walk,
 )
+from knn_core.kernels.search.tails import Tails
 from knn_core.kernels.search.tree import FIRST, LEAF, LEAVES, POINTS, Tree, build_tree, find_homes, fit_sketcher
 from knn_core.kernels.search.wide import is_wide, widened
 from knn_core.rules.metrics import COSINE_ZERO, Ruler
@@ -62,7 +64,7 @@ class Plan(NamedTuple):
     sketch: np.ndarray
     faithful: np.ndarray  # whether the sketch bounds this query's distances from above as well as from below
     homes: np.ndarray
-    tails: np.ndarray
+    tails: Tails
 
 
 class TreeIndex:
@@ -88,7 +90,7 @@ class TreeIndex:
         )
         homes = np.empty(len(queries), np.int64)
         find_homes(self._tree.nodes, self._tree.splits, sketch, -(-k // LEAF), homes)
-        plan = Plan(queries, sketch, faithful & self._bounds_from_above, homes, tails)
+        plan = Plan(queries, sketch, faithful & self._bounds_from_above, homes, tails.as_queries())
         if len(queries) == 1:
             return plan, [np.zeros(1, np.int64)]
         order = np.argsort(homes << 40 | (row_hashes(queries) >> 24).view(np.int64))
@@ -120,7 +122,7 @@ class TreeIndex:
             room = len(chunk) * (listed + listed // 8) + lanes * capacity
             edges = np.empty((2, len(chunk)), np.int64)
             found = Ranking(edges[0], edges[1], np.empty(room, np.int32), np.empty(room))
-            block = _new_block(self._tree, lanes, capacity, text_gaps)
+            block = _new_block(columns, lanes, capacity, plan.tails, text_gaps)
             done, outgrown = _shortlist(self._tree, gauge, slack, reach, plan, chunk, block, found)
             if done:
                 starts, ends = edges[:, :done]
@@ -149,12 +151,11 @@ class TreeIndex:
         return max(size if size < 4 * LEAF else size + -size % LEAF, LEAF if k < 5000 else 1)
 
 
-def _new_block(tree: Tree, lanes: int, capacity: int, text_gaps: np.ndarray) -> Block:
-    columns, tails = len(tree.costs), np.zeros((LEAF, tree.tails.shape[1]), np.int32)
+def _new_block(columns: int, lanes: int, capacity: int, tails: Tails, text_gaps: np.ndarray) -> Block:
     singles = aligned((columns + 9) * LEAF, np.float32).reshape(-1, LEAF)
     singles.fill(0)
     lists = np.empty((2, lanes, capacity), np.int32)
-    counters, varying = np.empty((4, LEAF), np.int64), np.empty((2, columns), np.uint32)
+    counters, varying = np.empty((5, LEAF), np.int64), np.empty((2, columns), np.uint32)
     return Block(singles[9:], singles[:9], counters, lists[0].view(np.float32), lists[1], varying, tails, text_gaps)
 
 
@@ -214,8 +215,6 @@ def _seat(tree: Tree, plan: Plan, query: int, slack: float, block: Block, lane: 
     for j in range(len(sketch)):
         sketch[j, lane] = plan.sketch[query, j]
         slack += UNDERFLOW + (0.0 if tree.costs[j] > 0 else ROUNDING * abs(sketch[j, lane]))
-    for j in range(plan.tails.shape[1]):
-        block.tails[lane, j] = plan.tails[query, j]
     home = tree.nodes[plan.homes[query]]
     state[HOME_START, lane], state[HOME_END, lane] = home[FIRST], home[FIRST] + home[LEAVES]
-    state[SLACK, lane], block.counters[SIZE, lane] = slack, 0
+    state[SLACK, lane], block.counters[SIZE, lane], block.counters[QUERY, lane] = slack, 0, query

@@ -28,14 +28,15 @@ from knn_core.kernels.lanes import (
     store,
     where,
 )
+from knn_core.kernels.search.tails import Tails, fine_gap, least_gaps
 from knn_core.kernels.search.tree import COLUMN, FIRST, LEAF, LEAVES, POINTS, RIGHT, Tree
-from knn_core.kernels.search.wide import UNIT, tail_gaps
+from knn_core.kernels.search.wide import LONG_HEAD
 
 ROUNDING = 2.0**-22  # four times the relative error of one float32 operation
 UNDERFLOW = 1e-15  # more than can be lost by squares too small for float32
 NEARLY = np.float32(0.999)  # a limit that could fall no further than to this share of itself is left as it is
 LIMIT, HOME_START, HOME_END, SLACK, FIXED, SCANNED = range(6)  # lines of `Block.state`; SCANNED is the first of 4
-SIZE, DUE, TEXT_LINE, STACK = range(4)  # lines of `Block.counters`
+SIZE, DUE, TEXT_LINE, QUERY, STACK = range(5)  # lines of `Block.counters`
 
 
 class Block(NamedTuple):
@@ -43,11 +44,11 @@ class Block(NamedTuple):
 
     sketch: np.ndarray  # (columns, lanes) float32
     state: np.ndarray  # (9, lanes) float32
-    counters: np.ndarray  # (4, lanes) int64
+    counters: np.ndarray  # (5, lanes) int64
     keys: np.ndarray  # (queries, capacity) float32
     points: np.ndarray  # (queries, capacity) int32
     varying: np.ndarray  # (2, columns) uint32: the number and the category columns that vary in the leaf in hand
-    tails: np.ndarray  # (queries, columns of the tails) int32
+    tails: Tails  # of all the queries, in which each lane has the line QUERY
     text_gaps: np.ndarray  # (lines, leaves × LEAF) float32; no columns without text
 
 
@@ -118,15 +119,29 @@ def _first_four(waiting: int) -> tuple[int, int, int, int]:
 
 
 @step
-def _add_tails(tree: Tree, leaf: int, block: Block, waiting: int) -> None:
-    """Complete the four lines of keys that a scan of a wide sketch has left."""
-    lanes, tails, state = _first_four(waiting), block.tails, block.state
+def _sift_by_tails(tree: Tree, leaf: int, block: Block, waiting: int) -> None:
+    """In the four lines of keys that a scan of the heads has left, rule out the points whose rough tails are too far."""
+    lanes, state, asked = _first_four(waiting), block.state, block.counters[QUERY]
+    queries = asked[lanes[0]], asked[lanes[1]], asked[lanes[2]], asked[lanes[3]]
     for start in range(0, LEAF, STRIP):
-        gaps = tail_gaps(tree.tails[leaf], start, tails[lanes[0]], tails[lanes[1]], tails[lanes[2]], tails[lanes[3]])
-        lengths = load_strip(tree.leaves[leaf], (len(tree.costs) - 1) * LEAF + start) * np.float32(1 / UNIT**2)
+        gaps = least_gaps(tree.tails, leaf, start, block.tails, queries)
+        lengths = load_strip(tree.leaves[leaf], (len(tree.costs) - 1) * LEAF + start)
         for i in range(4):
-            at = (SCANNED + i) * LEAF + start
-            store(state, at, load_strip(state, at) + lengths * block.sketch[-1, lanes[i]] * gaps[i])
+            at, lane = (SCANNED + i) * LEAF + start, lanes[i]
+            heads = load_strip(state, at)
+            least = heads + lengths * block.sketch[-1, lane] * gaps[i]
+            store(state, at, heads + where(least <= state[LIMIT, lane], 0, np.inf))
+
+
+@step
+def _add_tails(tree: Tree, leaf: int, block: Block, lane: int, keys: np.ndarray, hits: int) -> int:
+    """Complete one query's keys to the points that are left. Returns those that are still within its limit."""
+    waiting, query, length = hits, block.counters[QUERY, lane], block.sketch[-1, lane]
+    while waiting:
+        at, waiting = lowest_bit(waiting), waiting & waiting - 1
+        gap = fine_gap(tree.tails, tree.members[leaf * LEAF + at], block.tails, query)
+        keys[at] += length * tree.leaves[leaf, -1, at] * gap
+    return hits & bits(load(keys, 0) <= block.state[LIMIT, lane])
 
 
 @step
@@ -264,7 +279,7 @@ def _visit(tree: Tree, node: int, waiting: int, block: Block, gauge: Gauge) -> b
     sketch, state, counters, keys, points, _, tails, text_gaps = block
     p, leaf, real, turn = gauge.p, tree.nodes[node, FIRST], first_bits(tree.nodes[node, POINTS]), 0
     varying = _fix_constants(tree, node, p, block)
-    sifting, passed = tails.shape[1] > 0, 0  # in a wide sketch, the heads alone first turn most queries away
+    sifting, passed = len(tails.fine) > 0 and len(tree.costs) > LONG_HEAD, 0  # such heads alone turn most queries away
     while waiting or passed:
         if not waiting:
             waiting, sifting, passed, turn = passed, False, 0, 0
@@ -275,8 +290,8 @@ def _visit(tree: Tree, node: int, waiting: int, block: Block, gauge: Gauge) -> b
             pass  # the last scan served this query too
         elif p == 2:  # with p as a constant, each norm gets a loop of its own
             _scan(tree, leaf, varying, 2.0, block, waiting)
-            if tails.shape[1] and not sifting:
-                _add_tails(tree, leaf, block, waiting)
+            if len(tails.fine) and not sifting:
+                _sift_by_tails(tree, leaf, block, waiting)
         elif p == 1:
             _scan(tree, leaf, varying, 1.0, block, waiting)
         else:
@@ -286,6 +301,8 @@ def _visit(tree: Tree, node: int, waiting: int, block: Block, gauge: Gauge) -> b
             gaps = load(text_gaps[counters[TEXT_LINE, lane]], leaf * LEAF)
             store(state, line * LEAF, _add_gaps(load(state, line * LEAF), gaps, p))
         hits = bits(load(state, line * LEAF) <= state[LIMIT, lane]) & real
+        if hits and len(tails.fine) and not sifting:
+            hits = _add_tails(tree, leaf, block, lane, state[line], hits)
         if hits == 0 or sifting:
             passed |= (hits != 0) << lane
             continue

@@ -12,6 +12,7 @@ from knn_core.base.jit import lean_kernel, step
 from knn_core.base.matrices import Matrix, each_block
 from knn_core.base.parallel import map_chunks
 from knn_core.kernels.lanes import SINGLES, aligned, largest, load, prefetch, smallest
+from knn_core.kernels.search.tails import NO_TAILS, Tails
 from knn_core.rules.metrics import Ruler
 
 LEAF = SINGLES  # points in a leaf: one for each lane
@@ -26,7 +27,7 @@ FIRST, LEAVES, RIGHT, COLUMN, POINTS, START = range(6)
 class Sketch(NamedTuple):
     rows: np.ndarray  # float32
     faithful: np.ndarray  # whether a row was changed by no more than rounding its numbers
-    tails: np.ndarray  # int32; it has columns only in a wide sketch
+    tails: Tails  # empty but in a wide sketch
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Sketcher:
         faithful = np.empty(len(rows), bool)
         how = self.centre, self.factors, self.costs
         each_block(rows, lambda at, block: _sketch(block, *how, sketch[at], faithful[at]))
-        return Sketch(sketch, faithful, np.empty((len(rows), 0), np.int32))
+        return Sketch(sketch, faithful, NO_TAILS)
 
 
 class Tree(NamedTuple):
@@ -58,7 +59,7 @@ class Tree(NamedTuple):
     leaves: np.ndarray  # (leaves, columns, LEAF) the sketch; a leaf repeats its last point to fill up
     members: np.ndarray  # (leaves × LEAF,) int32: the point in each lane of each leaf
     costs: np.ndarray
-    tails: np.ndarray  # (leaves, columns of the tails, LEAF)
+    tails: Tails
 
 
 def fit_sketcher(coordinates: Matrix, ruler: Ruler, other_gaps: float) -> Sketcher:
@@ -91,7 +92,7 @@ def build_tree(coordinates: Matrix, sketcher: Sketcher) -> tuple[Tree, bool]:
         lines.reshape(-1, columns, LEAF)[:leaves],
         np.empty(leaves * LEAF, np.int32),
         sketcher.costs,
-        aligned(leaves * tails.shape[1] * LEAF, np.int32).reshape(leaves, -1, LEAF),
+        tails,
     )
     tree.nodes[0, LEAVES], tree.nodes[0, POINTS], order = leaves, n, np.arange(n)
 
@@ -105,10 +106,19 @@ def build_tree(coordinates: Matrix, sketcher: Sketcher) -> tuple[Tree, bool]:
         right = int(tree.nodes[0, RIGHT])
         map_chunks(grow, [(1, right), (right, size)])
     _fill_leaves(tree, sketch, order.astype(np.uint32), np.empty((LEAF, columns), np.float32))
-    if tails.size:
-        members = tree.members.reshape(leaves, LEAF)
-        map_chunks(lambda leaf: np.copyto(tree.tails[leaf], tails[members[leaf]].T), range(leaves))
+    if tails.fine.size:
+        rough, grain = (_by_leaf(each, tree.members) for each in (tails.rough, tails.grain))
+        tree = tree._replace(tails=tails._replace(rough=rough, grain=grain))
     return tree, bool(faithful.all())
+
+
+def _by_leaf(lines: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """A line for each leaf, which holds its points' lines on their side."""
+    members = members.reshape(-1, LEAF)
+    leaves = aligned(members.size * lines.shape[1], lines.dtype.type).reshape(len(members), -1, LEAF)
+    runs = [slice(start, start + 32) for start in range(0, len(members), 32)]
+    map_chunks(lambda run: np.copyto(leaves[run], lines[members[run]].swapaxes(1, 2)), runs)
+    return leaves.reshape(len(members), -1)
 
 
 @lean_kernel

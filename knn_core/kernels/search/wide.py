@@ -2,27 +2,24 @@
 
 A row is taken apart into its head, which lies along a few principal directions, and the tail that remains. The tree
 holds the head and the tail's length, and distances between those are never more than the true ones. The rest of the
-squared distance is the two lengths times the squared gap between the tails' directions. Those are held as 16-bit whole
-numbers, which multiply exactly and twice as fast as float32.
+squared distance comes from the tails' directions: see tails.py.
 """
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from knn_core.base.jit import lean_kernel, step
 from knn_core.base.matrices import Matrix, each_block
-from knn_core.kernels.lanes import add_products, fill_strip, load_strip, squared_gaps
 from knn_core.kernels.products import multiplied
-from knn_core.kernels.search.tree import LEAF, SKETCH_LIMIT, Sketch, Sketcher
+from knn_core.kernels.search.tails import UNIT, Tails, enter_fine, enter_rough
+from knn_core.kernels.search.tree import SKETCH_LIMIT, Sketch, Sketcher
 from knn_core.rules.metrics import Ruler
 
 FEWEST_COLUMNS, FEWEST_CELLS = 80, 1_000_000
 LONG_HEAD, SHORT_HEAD = 32, 4  # directions; the long head must hold at least half of the variance
 SAMPLE = 500
-UNIT = 23_000  # the length of a direction. The squared gap between two of them just fits in 31 bits.
 
 
 @dataclass(frozen=True)
@@ -35,14 +32,12 @@ class WideSketcher(Sketcher):
 
     def sketch(self, rows: Matrix, sketch: np.ndarray) -> Sketch:
         n, columns = rows.shape
-        tails = np.zeros((n, (columns + 1) // 2 + 1), np.int32)
-        made = Sketch(sketch, np.empty(n, bool), tails)
+        made = Sketch(sketch, np.empty(n, bool), Tails.blank(n, columns))
 
         def fill_in(at: slice, block: np.ndarray) -> None:
-            part = Sketch(*(array[at] for array in made))
-            _take_apart(
-                block, self.centre, self.factors, self.basis, np.empty(columns), part, part.tails.view(np.int16)
-            )
+            tails, padded = Tails(*(array[at] for array in made.tails)), np.zeros(columns + -columns % 4)
+            part = Sketch(sketch[at], made.faithful[at], tails)
+            _take_apart(block, self.centre, self.factors, self.basis, padded, part, tails.rough.view(np.int8))
 
         each_block(rows, fill_in)
         return made
@@ -91,13 +86,14 @@ def _take_apart(
     centre: np.ndarray,
     factors: np.ndarray,
     basis: np.ndarray,
-    tail: np.ndarray,
+    padded: np.ndarray,
     sketch: Sketch,
-    halves: np.ndarray,
+    rough: np.ndarray,
 ) -> None:
-    """A line of `sketch.tails` holds a direction's numbers in pairs, and then its squared length."""
+    """`padded` is zeros, four for each word of a rough direction. `rough` is those of the sketch, as bytes."""
+    tail = padded[: len(centre)]
     for i in range(len(rows)):
-        row, direction, pulled_in, squares = rows[i], halves[i], False, 0
+        row, pulled_in = rows[i], False
         for j in range(len(tail)):
             value = (row[j] - centre[j]) * factors[j]
             tail[j] = SKETCH_LIMIT if value > SKETCH_LIMIT else -SKETCH_LIMIT if value < -SKETCH_LIMIT else value
@@ -108,28 +104,8 @@ def _take_apart(
             for j in range(len(tail)):
                 tail[j] -= along * line[j]
         sketch.rows[i, -1] = length = np.sqrt(_dot(tail, tail))
-        stretch = UNIT / length if length > 1e-30 else 0.0
+        stretch, sketch.faithful[i] = 1 / length if length > 1e-30 else 0.0, not pulled_in
         for j in range(len(tail)):
-            direction[j] = number = int(np.rint(tail[j] * stretch))
-            squares += number * number
-        sketch.tails[i, -1], sketch.faithful[i] = squares, not pulled_in
-
-
-@step
-def tail_gaps(
-    leaf: np.ndarray, start: int, a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray
-) -> tuple[Any, Any, Any, Any]:
-    """The squared gaps, times UNIT², from the directions of four queries to those of a strip of a leaf's points."""
-    with_a = with_b = with_c = with_d = fill_strip(np.int32(0))
-    pairs = len(a) - 1
-    for j in range(pairs):
-        values = load_strip(leaf, j * LEAF + start)
-        with_a, with_b = add_products(with_a, values, a[j]), add_products(with_b, values, b[j])
-        with_c, with_d = add_products(with_c, values, c[j]), add_products(with_d, values, d[j])
-    squares = load_strip(leaf, pairs * LEAF + start)
-    return (
-        squared_gaps(squares, a[pairs], with_a),
-        squared_gaps(squares, b[pairs], with_b),
-        squared_gaps(squares, c[pairs], with_c),
-        squared_gaps(squares, d[pairs], with_d),
-    )
+            tail[j] *= stretch
+        enter_fine(tail, sketch.tails, i)
+        enter_rough(padded, rough[i], sketch.tails.grain[i])

@@ -27,5 +27,5 @@ def test_against_a_brute_force(style, metric, monkeypatch):
     case = Case(X, rng.normal(size=len(X)), int(rng.choice([1, 9])), metric)
     case.column_weights = rng.choice([0, 0.5, 1, 1, 3], X.shape[1])
     model = case.model()
-    assert model.fitted.index.plan(model.fitted.points.coordinates[:1], 1)[0].tails.size
+    assert model.fitted.index.plan(model.fitted.points.coordinates[:1], 1)[0].tails.fine.size
     assert model.predict(Q)[::-3] == pytest.approx([case.vote(query)[0] for query in Q[::-3]])
