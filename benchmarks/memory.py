@@ -39,6 +39,13 @@ def mostly_blank(rng: np.random.Generator, rows: int, columns: int) -> np.ndarra
     return np.where(rng.random((columns, rows), np.float32) < 0.1, whole_numbers(10)(rng, rows, columns), np.nan)
 
 
+def few_measurements(rng: np.random.Generator, rows: int, columns: int) -> np.ndarray:
+    """Nine tenths blank, and the rest decimals that seldom repeat."""
+    return np.where(
+        rng.random((columns, rows), np.float32) < 0.1, rng.integers(10**5, size=(columns, rows)) / 100, np.nan
+    )
+
+
 SHAPES: dict[str, tuple[Cells, int, int, int]] = {  # the cells, rows, columns, and how many of those are categories
     "0 or 1": (whole_numbers(2), 1_000_000, 48, 0),
     "one-hot": (one_hot, 38_000, 500, 0),
@@ -46,6 +53,8 @@ SHAPES: dict[str, tuple[Cells, int, int, int]] = {  # the cells, rows, columns, 
     "three digits": (whole_numbers(1_000), 1_000_000, 25, 0),
     "seven digits": (whole_numbers(10**7), 1_000_000, 12, 0),
     "nine tenths blank": (mostly_blank, 1_000_000, 88, 0),
+    "nine tenths blank, wide": (mostly_blank, 45_000, 1_999, 0),
+    "few measurements": (few_measurements, 1_000_000, 60, 0),
     "narrow": (whole_numbers(10**7), 1_000_000, 3, 0),
     "50,000 categories": (whole_numbers(50_000), 300_000, 5, 2),
     "categories, wide": (whole_numbers(5), 10_000, 1_999, 1_996),
@@ -82,10 +91,11 @@ def upload(visitor: Visitor, path: Path) -> Visitor:
     return visitor.settle()
 
 
-def download(visitor: Visitor, name: str) -> None:
+def download(visitor: Visitor, name: str) -> Any:
     with visitor.page.expect_download() as started:
         visitor.page.get_by_role("button", name=name).first.click()
     assert started.value.path().stat().st_size
+    return started.value
 
 
 def whole_visit(browser: Any, training: Path, new: Path) -> Iterator[str]:
@@ -102,8 +112,10 @@ def whole_visit(browser: Any, training: Path, new: Path) -> Iterator[str]:
         assert visitor.open_page("Evaluate").page.locator(".knn-score").count()
         yield peak(server)
         download(upload(visitor.open_page("Predict"), new), "Download CSV")
-        download(visitor.open_page("Explore"), "Save")
+        download(visitor.open_page("Explore"), "Save").save_as(saved := training.with_name("saved.knn"))
         yield peak(server)
+        assert not upload(visitor.open_page("Data"), saved).page.get_by_text("could not be opened").count()
+        assert visitor.open_page("Explore").answer
         upload(visitor.open_page("Data"), training).open_page("Explore")
         yield peak(server)
         yield f"{sum(psutil.Process(server.process.pid).cpu_times()[:2]):.0f}"

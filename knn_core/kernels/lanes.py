@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, types
+from numba import types
 from numba.core.cgutils import alloca_once_value, for_range, get_or_insert_function
-from numba.core.codegen import get_host_cpu_features
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from knn_core.base.jit import step
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES  # as numba compiles for
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]  # of the processor that numba compiles for
 AVX_2, AVX_512 = "+avx2" in _FEATURES, "+avx512bw" in _FEATURES
 SINGLES, DOUBLES = 64, 16
 # The lanes of which four running sums fit in the processor's registers. Wider sums would go to memory at every step.
@@ -203,14 +203,21 @@ def _multiply_bytes(builder: Any, a: Any, b: Any) -> Any:
         for start in range(0, a.type.count, width)
     ]
     while len(parts) > 1:
-        parts = [take(*parts[at : at + 2], 0, 2 * parts[0].type.count) for at in range(0, len(parts), 2)]
+        parts = [take(parts[at], parts[at + 1], 0, 2 * parts[0].type.count) for at in range(0, len(parts), 2)]
     return parts[0]
 
 
-def _add_halves(builder: Any, words: Any) -> Any:
-    sixteen = words.type(16)
-    total = builder.add(builder.ashr(builder.shl(words, sixteen), sixteen), builder.ashr(words, sixteen))
-    return builder.sitofp(total, ir.VectorType(ir.FloatType(), words.type.count))
+def _add_products(builder: Any, sums: Any, a: Any, b: Any) -> Any:
+    """LLVM knows this pattern, and makes one instruction of it where the processor has one."""
+    count = 2 * sums.type.count
+    halves, wholes = (ir.VectorType(ir.IntType(size), count) for size in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(lanes, halves), wholes) for lanes in (a, b)))
+    even, odd = (builder.shuffle_vector(products, products, sums.type(list(range(i, count, 2)))) for i in (0, 1))
+    return builder.add(sums, builder.add(even, odd))
+
+
+def _as_singles(builder: Any, wholes: Any) -> Any:
+    return builder.sitofp(wholes, ir.VectorType(ir.FloatType(), wholes.type.count))
 
 
 def _mask(lanes: Lanes) -> Lanes:
@@ -253,11 +260,16 @@ root = _lanewise(lambda builder, a: _intrinsic(builder, "sqrt", a), 1)
 power = _lanewise(_power, 2)
 smallest, largest = _reduction("fmin"), _reduction("fmax")
 
-# add_byte_products(sums, a, b) multiplies the unsigned bytes of a by the signed ones of b, and adds each pair of products
-# to the int16 in their place in the sums, which wraps around. A pair must fit in an int16 by itself.
+# add_byte_products(sums, a, b) multiplies the unsigned bytes of a by the signed ones of b, and adds each pair of
+# products to the int16 in their place in the sums, which wraps around. A pair must fit in an int16 by itself.
 add_byte_products = _lanewise(_add_byte_products, 3)
-# add_halves(sums) adds up the two int16 of each lane, and gives float32.
-add_halves = _lanewise(_add_halves, 1, gives=lambda lanes: Lanes(types.float32, lanes.width))
+# add_products(sums, a, b) reads each int32 of a and b as a pair of int16, and adds their two products to its lane.
+add_products = _lanewise(_add_products, 3)
+# For int32 lanes: the same numbers as float32, and their sum.
+as_singles = _lanewise(_as_singles, 1, gives=lambda lanes: Lanes(types.float32, lanes.width))
+summed = _lanewise(
+    lambda builder, a: _intrinsic(builder, "vector.reduce.add", a, gives=a.type.element), 1, gives=lambda a: a.number
+)
 
 # bits(comparison) is an integer with bit i set where lane i is true; having(flags, flag) where it has the flag.
 bits = _lanewise(_bits, 1, gives=lambda _: types.int64)

@@ -120,7 +120,7 @@ def _first_four(waiting: int) -> tuple[int, int, int, int]:
 
 @step
 def _sift_by_tails(tree: Tree, leaf: int, block: Block, waiting: int) -> None:
-    """In the four lines of keys that a scan of the heads has left, rule out the points whose rough tails are too far."""
+    """In the four lines of keys from a scan of the heads, rule out the points whose rough tails are too far."""
     lanes, state, asked = _first_four(waiting), block.state, block.counters[QUERY]
     queries = asked[lanes[0]], asked[lanes[1]], asked[lanes[2]], asked[lanes[3]]
     for start in range(0, LEAF, STRIP):

@@ -37,7 +37,8 @@ class WideSketcher(Sketcher):
         def fill_in(at: slice, block: np.ndarray) -> None:
             tails, padded = Tails(*(array[at] for array in made.tails)), np.zeros(columns + -columns % 4)
             part = Sketch(sketch[at], made.faithful[at], tails)
-            _take_apart(block, self.centre, self.factors, self.basis, padded, part, tails.rough.view(np.int8))
+            fine, rough = tails.fine.view(np.int16), tails.rough.view(np.int8)
+            _take_apart(block, self.centre, self.factors, self.basis, padded, part, fine, rough)
 
         each_block(rows, fill_in)
         return made
@@ -88,9 +89,10 @@ def _take_apart(
     basis: np.ndarray,
     padded: np.ndarray,
     sketch: Sketch,
+    fine: np.ndarray,
     rough: np.ndarray,
 ) -> None:
-    """`padded` is zeros, four for each word of a rough direction. `rough` is those of the sketch, as bytes."""
+    """`padded` is zeros, four for each word of a rough direction. `fine` and `rough` are views of the sketch's."""
     tail = padded[: len(centre)]
     for i in range(len(rows)):
         row, pulled_in = rows[i], False
@@ -107,5 +109,5 @@ def _take_apart(
         stretch, sketch.faithful[i] = 1 / length if length > 1e-30 else 0.0, not pulled_in
         for j in range(len(tail)):
             tail[j] *= stretch
-        enter_fine(tail, sketch.tails, i)
+        sketch.tails.squares[i] = enter_fine(tail, fine[i])
         enter_rough(padded, rough[i], sketch.tails.grain[i])
