@@ -7,3 +7,4 @@ MAX_FILE_CELLS = 110_000_000  # more than a text file within the size limit can 
 MAX_CLASSES = 1_000
 
 LARGE_CELLS = 12_500_000  # 100 MB as float64
+VAST_CELLS = 55_000_000  # only blanks or packing fit so many in a file, and two models of them would pass 2 GB

@@ -15,7 +15,7 @@ from knn_core.knn.inputs import Inputs
 from knn_core.knn.space import Space
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fitted:
     """It does not depend on k or on the weighting, so models that differ in those share it."""
 
@@ -31,12 +31,21 @@ class Fitted:
     def crowds(self) -> CrowdIndex | None:
         return None if self.space.texts else crowd_index(self.points, self.space.ruler)
 
-    @lazy
+    @property
     def index(self) -> Index:
         points, ruler, texts = self.points, self.space.ruler, self.space.texts
-        if (wide := is_wide(points.coordinates, ruler)) not in self._indexes:
-            self._indexes[wide] = TextIndex(points, ruler, texts) if texts else self.crowds or TreeIndex(points, ruler)
-        return self._indexes[wide].under(ruler)
+        if (index := self._indexes.get(self._is_wide)) is None:
+            index = TextIndex(points, ruler, texts) if texts else self.crowds or TreeIndex(points, ruler)
+            self._indexes[self._is_wide] = index
+        return index.under(ruler)
+
+    @lazy
+    def _is_wide(self) -> bool:
+        return is_wide(self.points.coordinates, self.space.ruler)
+
+    def drop_index(self) -> None:
+        """Free its memory. The next search builds it again."""
+        self._indexes.clear()
 
     @lazy
     def balance(self) -> np.ndarray:

@@ -9,16 +9,20 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
 from knn_core.base.checks import MAX_COLUMN_WEIGHT
 from knn_core.base.errors import InputError
+from knn_core.base.limits import VAST_CELLS
 from knn_core.base.matrices import Deferred, Matrix, mapped, picked
 from knn_core.base.parallel import portion
 from knn_core.knn.explain import Explanation, explain
+from knn_core.knn.fitted import Fitted
 from knn_core.knn.models import KNNClassifier, KNNRegressor
 from knn_core.knn.spacing import far_limit
+from knn_core.reading.table import Schema
 from knn_core.rules.metrics import METRICS
 from knn_core.rules.scaling import SCALINGS
 from knn_core.rules.settings import Settings
@@ -29,6 +33,8 @@ from knn_core.tables.problem import Problem
 from knn_core.trend.model import WHOLE
 
 Value = TypeVar("Value")
+
+_vast: WeakKeyDictionary[Schema, list[ref[Fitted]]] = WeakKeyDictionary()  # the models of each vast table
 
 
 @dataclass(frozen=True)
@@ -260,7 +266,17 @@ def _fit(
         kind = KNNClassifier if problem.classify else KNNRegressor
         vote = (settings.k, settings.metric, settings.p, settings.weights)
         engine = kind(*vote, column_weights=weights, categorical=categorical).fit(X, y, wordings=preparation.wordings)
+    if problem.X.size > VAST_CELLS:
+        _make_room(problem.schema, engine.fitted)
     return TableModel(problem, settings, rows, preparation, learning, weights, engine)
+
+
+def _make_room(schema: Schema, latest: Fitted) -> None:
+    """An index takes four bytes a cell, so a vast table's earlier models give theirs up to the latest."""
+    earlier = [fitted for each in _vast.get(schema, ()) if (fitted := each())]
+    for fitted in earlier:
+        fitted.drop_index()
+    _vast[schema] = [*map(ref, (*earlier, latest))]
 
 
 def _trend_weight(settings: Settings, weights: np.ndarray, preparation: Preparation) -> float:

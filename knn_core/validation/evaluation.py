@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from knn_core.base.parallel import portion
+from knn_core.base.parallel import map_in_turn
 from knn_core.knn.sweep import k_stops
 from knn_core.rules.settings import Settings
 from knn_core.tables.cutoff import Cutoff, with_cutoff
@@ -95,10 +95,11 @@ def _map(
         p = settings.p if metric == settings.metric else MAP_P if metric == "minkowski" else 2.0
         return replace(base, metric=metric, p=p)
 
-    metrics, missed = list(dict.fromkeys([*problem.metrics, settings.metric])), []
-    for number, metric in enumerate(metrics):
-        with portion(number / len(metrics), (number + 1) / len(metrics)):
-            missed.append(_missed(problem, [(trial, under(own, metric)) for trial, own in runs], ks, balanced, cutoff))
+    def missed_under(metric: str) -> np.ndarray:
+        return _missed(problem, [(trial, under(own, metric)) for trial, own in runs], ks, balanced, cutoff)
+
+    metrics = list(dict.fromkeys([*problem.metrics, settings.metric]))
+    missed = map_in_turn(missed_under, metrics)
     losses, queries = np.mean(missed, axis=1), len(missed[0])
     bests = tuple(
         replace(under(settings, name), k=int(ks[loss.argmin()])) for name, loss in zip(metrics, losses, strict=True)

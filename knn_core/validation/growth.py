@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 
 from knn_core.base.errors import InputError
-from knn_core.base.parallel import portion
+from knn_core.base.parallel import map_in_turn, portion
 from knn_core.tables.cutoff import with_cutoff
 from knn_core.tables.splits import spread
 from knn_core.validation.evaluation import class_say
@@ -91,12 +91,11 @@ def _both_answers(held_out: HeldOut, trials: list[Trial], balanced: bool) -> tup
 
 
 def _linear_answers(held_out: HeldOut, trials: list[Trial], balanced: bool) -> np.ndarray:
-    problem, answers = held_out.problem, []
+    problem = held_out.problem
     say = class_say(problem, problem.y[held_out.rows], balanced, held_out.cutoff)
-    for done, trial in enumerate(trials):
-        with portion(done / len(trials), (done + 1) / len(trials)):
-            answers.append(fit_linear(problem, _training(trial)).answers(problem.X[trial.queries], say))
-    return np.concatenate(answers)
+    return np.concatenate(
+        map_in_turn(lambda trial: fit_linear(problem, _training(trial)).answers(problem.X[trial.queries], say), trials)
+    )
 
 
 def _unit(held_out: HeldOut) -> float:

@@ -50,7 +50,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     sys.setswitchinterval(0.001)
     threading.Thread(target=upkeep.warm_up, name="knn-warm-up", daemon=True).start()
     threading.Thread(target=welcome, name="knn-welcome", daemon=True).start()
-    chores = asyncio.gather(upkeep.free_closed_tabs(), upkeep.prepare_for_a_class())
+    chores = asyncio.gather(upkeep.free_closed_tabs(), upkeep.release_memory(), upkeep.prepare_for_a_class())
     yield
     chores.cancel()
     with suppress(asyncio.CancelledError):

@@ -13,10 +13,10 @@ from knn_core import InputError
 from knn_core.base.limits import MAX_FILE_BYTES
 from knn_ui import streamlit_internals
 from knn_ui.state import tabs
-from knn_ui.state.memory import BUDGET, WAITING_SECONDS, collect_and_freeze
+from knn_ui.state.memory import BUDGET, OWN_BYTES, WAITING_SECONDS, collect_and_freeze, release_freed, resident_bytes
 from knn_ui.state.turns import Rationed, in_spare_time, warmed
 
-TIDY_SECONDS = 5
+TIDY_SECONDS, RELEASE_SECONDS = 5, 0.5
 
 
 def warm_up() -> None:
@@ -60,6 +60,14 @@ async def free_closed_tabs() -> None:
         freed = DIRECTORY.free_idle()
         if tabs.forget_closed(st.get_option("server.disconnectedSessionTTL")) or closed or freed or owed:
             owed = not collect()
+
+
+async def release_memory() -> None:
+    """Only while the server holds a lot, as memory that was released is slower to use again."""
+    while True:
+        await asyncio.sleep(RELEASE_SECONDS)
+        if resident_bytes() > 2 * OWN_BYTES:
+            await asyncio.to_thread(release_freed)
 
 
 async def prepare_for_a_class() -> None:

@@ -9,12 +9,12 @@ from typing import Any
 from msgspec import Struct
 
 from knn_core import read_table
+from knn_core.base.limits import VAST_CELLS
 from knn_core.reading.table import Table
 from knn_ui.records.checking import Text, one_of
 from knn_ui.state.cache import Cache
 
 SCENE_SUFFIX = ".knn"
-VAST_CELLS = 55_000_000  # only blanks or packing fit so many in a file, and two models of them would pass 2 GB
 
 Keyword: Any = one_of(name for name in signature(read_table).parameters if name not in ("source", "like"))
 

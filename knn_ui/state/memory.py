@@ -4,9 +4,11 @@ A table claims, for as long as it lives, the most that any page will need for it
 is ever refused. Receiving and reading claim memory only meanwhile, and queue for it.
 """
 
+import ctypes
 import gc
 import io
 import os
+import platform
 import time
 import zipfile
 from collections.abc import Iterator
@@ -40,6 +42,7 @@ LEARNING_A_CELL, LEARNING_A_ROW, LEARNING_A_SHAPE = 24, 600, 16
 LEARNING_AT_LEAST = 10 * MB
 ANSWERING_A_CELL, ANSWERING_A_ROW = 24, 400
 WAITING_SECONDS = 0.1
+GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 FULL = "Other open files fill this server's memory just now. Try again in a few minutes, or use fewer rows."
 
 
@@ -96,7 +99,14 @@ def collect_and_freeze() -> None:
     gc.unfreeze()
     gc.collect()
     gc.freeze()
+    release_freed()
+
+
+def release_freed() -> None:
+    """The allocators keep what is freed for later use, and after work on a large table that is up to a gigabyte."""
     pa.default_memory_pool().release_unused()
+    if GLIBC:
+        GLIBC.malloc_trim(0)
 
 
 def resident_bytes() -> int:

@@ -54,14 +54,23 @@ def save(study: Study) -> bytes:
     with zipfile.ZipFile(file, "w") as archive:
         if upload := study.upload:
             saved.upload = SavedUpload(upload.name, upload.table.kinds, upload.table.has_header)
-            archive.writestr("table.parquet", as_parquet(upload.table))
+            archive.writestr("table.parquet", as_parquet(Blocks.typed(upload.table)))
         archive.writestr("scene.json", msgspec.json.format(msgspec.json.encode(saved), indent=1), zipfile.ZIP_DEFLATED)
     return file.getvalue()
 
 
-def as_parquet(table: Table) -> bytes:
-    blocks, file = Blocks.typed(table), io.BytesIO()
-    schema = pa.Schema.from_pandas(blocks.head, preserve_index=False)
+def can_save(upload: Upload) -> bool:
+    """Whether the file would open again. A table that came tightly packed, as in Parquet, may grow past the limit."""
+
+    def fits() -> bool:
+        sample = next(iter(Blocks.typed(upload.table)))
+        return len(as_parquet(Blocks.of(sample))) * upload.table.height / len(sample) < 0.9 * MAX_FILE_BYTES
+
+    return upload.table.nbytes < MAX_FILE_BYTES / 2 or upload.cache.get("savable", None, fits)
+
+
+def as_parquet(blocks: Blocks) -> bytes:
+    schema, file = pa.Schema.from_pandas(blocks.head, preserve_index=False), io.BytesIO()
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for block in blocks:
             writer.write_table(pa.Table.from_pandas(block, schema, preserve_index=False))

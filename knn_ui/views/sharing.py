@@ -15,6 +15,7 @@ from knn_ui.views.copying import copy_button
 from knn_ui.views.files import stem
 
 SAVE_HELP = "The table, your choices and the settings in one file. To carry on later, open it like any other file."
+TOO_LARGE = "Saved, this table would pass the 100 MB that can be opened. Keep its own file, and a link from Share."
 MAX_QR = 1_200  # characters; a denser code cannot be scanned from a screen
 
 
@@ -32,6 +33,8 @@ def save_button(workspace: Workspace, label: str = "Save", **look: Any) -> None:
     upload = workspace.study.upload
     name = (stem(upload.name) if upload else "scene") + SCENE_SUFFIX
     look |= {"help": SAVE_HELP, "icon": ":material/save:", "on_click": "ignore"}
+    if upload and not scene_files.can_save(upload):
+        look |= {"disabled": True, "help": TOO_LARGE}
     st.download_button(label, lambda: scene_files.save(workspace.study), name, "application/octet-stream", **look)
 
 

@@ -75,6 +75,8 @@ class TreeIndex:
         self._tree, self._faithful = build_tree(points.coordinates, self._sketcher)
 
     def under(self, ruler: Ruler) -> Self:
+        if ruler is self.ruler:
+            return self
         index = copy.copy(self)
         index.ruler = ruler
         return index
