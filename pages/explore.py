@@ -15,8 +15,9 @@ with st.container(key="dataset_bar", gap="xsmall"):
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         datasets.dataset_picker(workspace)
         if recipe is None:
-            st.markdown("Target", width="content")
-            datasets.target_picker(workspace, label_visibility="collapsed", width=200)
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width=260):
+                st.markdown("Target", width="content")
+                datasets.target_picker(workspace, label_visibility="collapsed", width=200)
         elif recipe.dataset.options:
             with st.popover("Adjust", icon=":material/tune:"):
                 datasets.recipe_options(workspace)

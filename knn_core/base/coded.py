@@ -14,7 +14,7 @@ SAMPLE = 5_000
 @dataclass(frozen=True, eq=False)
 class Coded:
     codes: np.ndarray
-    values: Any  # an array or, if it was made from a Series, an Index
+    values: Any  # an array or an Index
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -35,7 +35,12 @@ def coded(column: Values) -> Values | Coded:
     sample = column[:: len(column) // SAMPLE + 1]
     if column.nbytes < 1.5 * len(column) or len(pd.unique(sample)) > 0.8 * len(sample):
         return column
-    codes, values = pd.factorize(column, use_na_sentinel=False)
+    if column.dtype.kind == "f":  # by their bits, or 0 might come back as -0
+        numbers = np.asarray(column)
+        codes, bits = pd.factorize(numbers.view(f"i{numbers.itemsize}"))
+        values: Any = bits.view(numbers.dtype)
+    else:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
     made = Coded(codes.astype(np.min_scalar_type(len(values) - 1)), values)
     return made if 1.5 * made.nbytes <= column.nbytes else column
 

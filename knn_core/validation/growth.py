@@ -16,6 +16,7 @@ from knn_core.validation.scores import Z, standard_error
 from knn_core.validation.trials import Trial, run_trials
 
 SIZES, FEWEST_ROWS = 7, 8
+EARLY_SHARE = 1 / 8  # of the rows, by which the curve starts however large k is
 COSTLY_CELLS, COSTLY_SIZES, COSTLY_SHARE = 200_000, 4, 1 / 54  # a large table, or a learned model, gets fewer fits
 DRAWS = 4  # of training rows for each size, over all the trials, as far as they can share no row
 
@@ -51,7 +52,8 @@ def growth(held_out: HeldOut, balanced: bool = False, rivalry: Rivalry | None = 
     """Each trial keeps its settings and its held-out rows. `rivalry` is the `linear_rival`, if that is at hand."""
     problem, trainings = held_out.problem, [_training(trial) for trial in held_out.trials]
     shuffled = [rows[spread(problem, rows, len(rows))] for rows in trainings]
-    fewest = max(FEWEST_ROWS, *(2 * settings.k for settings in held_out.settings)) / min(map(len, shuffled))
+    height, k = min(map(len, shuffled)), max(settings.k for settings in held_out.settings)
+    fewest = max(FEWEST_ROWS / height, min(2 * k / height, EARLY_SHARE))
     costly = problem.X.size > COSTLY_CELLS or any(settings.learned for settings in held_out.settings)
     fewest, most = (max(fewest, COSTLY_SHARE), COSTLY_SIZES) if costly else (fewest, SIZES)
     shares = [*np.geomspace(fewest, 0.5, min(most, ceil(1.5 * np.log2(1 / fewest))))] if fewest < 0.4 else [0.5]

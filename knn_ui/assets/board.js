@@ -122,12 +122,19 @@ class Board {
       forward(button);
     });
     on("click", "button[data-action]", (button) => this.act(button.dataset.action));
-    on("input", "input[type=text], input[type=number], textarea", (input) => (input.editing = true));
+    on("input", "input[type=text], textarea", (input) => (input.editing = true));
     on("focusout", "input, textarea", (input) => (input.editing = false));
     on("change", ":is(input, select, textarea)[data-event]", (input) => {
       input.editing = false;
       this.shown = {}; // a refused value leaves the HTML as it was, and must still be put right
       forward(input, { value: input.type === "checkbox" ? input.checked : input.value });
+    });
+    on("keydown", "input[inputmode=numeric]", (input, event) => {
+      const next = Number(input.value) + { ArrowUp: 1, ArrowDown: -1 }[event.key];
+      if (!(next >= 0)) return;
+      event.preventDefault();
+      input.value = next;
+      input.dispatchEvent(new Event("change", { bubbles: true }));
     });
     on("input", ".knn-k-slider", (slider) => this.scrub(this.state.stops[slider.value]));
     on("change", ".knn-k-slider", () => this.commitK());

@@ -195,8 +195,7 @@ export class Picture {
       x: pin.at[0], y: pin.at[1], text: `<b>${pin.dataset.letter}</b>`,
       showarrow: false, bgcolor: $ink, borderpad: 3, font: { color: $paper },
     }));
-    const scale = { showscale: true, colorbar: { y: 0, yanchor: "bottom", len: 0.55, outlinewidth: 0 } };
-    const data = this.plot.data.map((trace) => (trace.marker?.colorscale ? { ...trace, marker: { ...trace.marker, ...scale } } : trace));
+    const data = this.plot.data.map((trace) => (trace.marker?.colorscale ? { ...trace, marker: { ...trace.marker, showscale: true } } : trace));
     return { data, layout: { ...this.plot.layout, annotations } };
   }
 }

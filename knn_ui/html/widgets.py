@@ -31,6 +31,11 @@ def text_box(label: str, event: Event, value: str, /, **more: Any) -> Html:
     return tag("input", data_event=event, value=value, aria_label=label, **{"type": "text", **more})
 
 
+def whole_box(label: str, event: Event, value: int) -> Html:
+    """Text, for the server to read: a browser's own number field would take 1,9 for 19."""
+    return text_box(label, event, str(value), inputmode="numeric")
+
+
 def field(label: str, control: Html, about: str = "") -> Html:
     return tag("div.knn-field", tag("label", tag("span", label), control), about and help_mark(about))
 

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, inspect
 
 from knn_core import InputError
+from knn_core.reading import typed_number
 
 LARGEST = 1e150  # squares of differences must stay finite
 
@@ -39,6 +40,13 @@ def checked(value: Any, kind: Any, name: str) -> Any:
         if isinstance(error.__cause__, InputError):  # from a record's own __post_init__
             raise error.__cause__ from None
         raise InputError(_explained(str(error), inspect.type_info(kind), name)) from None
+
+
+def typed_whole_number(text: str, name: str) -> int:
+    """A field's text, in any spelling that a file may have."""
+    if not (number := typed_number(text)).is_integer():
+        raise InputError(f"{name} must be a whole number, not {text.strip()[:40]!r}.")
+    return int(number)
 
 
 def _explained(error: str, kind: inspect.Type, name: str) -> str:

@@ -12,7 +12,7 @@ from knn_core.tables.columns import label_text
 from knn_core.tables.editing import MAX_EDITABLE_ROWS
 from knn_ui.html.markup import Html, help_mark, join, tag
 from knn_ui.html.palette import class_mark
-from knn_ui.html.widgets import button, checkbox, field, menu, select, text_box
+from knn_ui.html.widgets import button, checkbox, field, menu, select, text_box, whole_box
 from knn_ui.records.messages import (
     ChooseAxis,
     ChoosePaint,
@@ -27,7 +27,7 @@ from knn_ui.records.messages import (
 from knn_ui.stage.shot import Shot
 from knn_ui.stage.thumbnails import suggestions
 from knn_ui.stage.tools import TOOLS
-from knn_ui.state.scene import CONTROLS, MAX_SEED, MAX_VALIDATION
+from knn_ui.state.scene import CONTROLS, MAX_VALIDATION
 
 K_HELP = "k is how many of the nearest training rows get a say. A small k follows every point; a large k smooths."
 P_HELP = "The power in Minkowski distance, from 0.1 up. 1 is Manhattan, 2 is Euclidean, and inf is Chebyshev."
@@ -71,9 +71,9 @@ def choices(shot: Shot, rival: bool) -> list[Html]:
 
 def k_control(shot: Shot) -> Html:
     """The browser fills in k, which may be ahead of the server's while it is dragged."""
-    stops = {"min": 0, "max": len(shot.stops) - 1}
-    slider = tag("input.knn-k-slider", type="range", **stops, data_own=True, aria_label="k, on a slider")
-    box = tag("input.knn-k-number", type="number", min=1, data_event=SetValue("k"), data_own=True, aria_label="k")
+    stops, own = {"min": 0, "max": len(shot.stops) - 1}, {"data_own": True}
+    slider = tag("input.knn-k-slider", type="range", **stops, **own, aria_label="k, on a slider")
+    box = tag("input.knn-k-number", **own, type="text", inputmode="numeric", data_event=SetValue("k"), aria_label="k")
     play = button("", "play", "play_arrow", "Play through every k")
     name = tag("span", tag("b", "k"), not shot.introducing and help_mark(K_HELP))
     return tag("div.knn-k.knn-group", name, slider, box, play)
@@ -99,7 +99,7 @@ def controls(shot: Shot) -> Html:
     )
     rows = [tag("div.knn-row", first, powers)]
     if shot.rival and shot.shows("compare"):
-        box = text_box("Compared k", SetValue("k", rival=True), str(shot.rival.settings.k), type="number", min=1)
+        box = whole_box("Compared k", SetValue("k", rival=True), shot.rival.settings.k)
         rows.append(tag("div.knn-row", tag("b", "Compared with"), field("k", box), choices(shot.rival, True)))
     return join(rows)
 
@@ -173,7 +173,7 @@ def split_menu(shot: Shot) -> Html:
     scene = shot.scene
     percents = sorted({*range(0, round(100 * MAX_VALIDATION) + 1, 10), 100 * scene.validation})
     shares = {f"{p / 100:g}": f"{100 - p:g}% / {p:g}%" if p else "Train on all rows" for p in percents}
-    seed = text_box("Seed of the split", SetValue("seed"), str(scene.seed), type="number", min=0, max=MAX_SEED)
+    seed = whole_box("Seed of the split", SetValue("seed"), scene.seed)
     return menu(
         "Split",
         "call_split",

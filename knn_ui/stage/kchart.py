@@ -178,7 +178,8 @@ def readout(shot: Shot) -> Html:
     )
     heading = tag("span", tag("b", title, f" at k = {k:,}"), not shot.introducing and help_mark(about))
     tied = float(scores.ties[ks(shot).index(k)])
-    ties = tied >= OFTEN_TIED and tag("p.knn-ties", f"Ties decide {tied:.0%} of these answers, by who is nearest.")
+    place = "p.knn-ties.low" if shot.problem.classify and not shot.scene.errors else "p.knn-ties"  # clear of the curves
+    ties = tied >= OFTEN_TIED and tag(place, f"Ties decide {tied:.0%} of these answers, by who is nearest.")
     return join(tag("div.knn-row", heading, tag("span.knn-end", best)), tag("div.knn-row", readings), ties)
 
 

@@ -74,6 +74,7 @@ def on_screen(shot: Shot, found: Mapping[str, Any]) -> Html:
         said.append("These edits are too many for a link: Share saves them to a file.")
     if shot.desk.tool != "query" or not (said or scene.presenting or shot.introducing):
         said.append(TOOLS[shot.desk.tool].hint)
+        said += ["Drag a letter to move it."] * (shot.desk.tool == "query" and bool(scene.queries))
     colours = class_keys(shot) if problem.classify else not shot.plane.shows_curve and ramp(shot)
     row = tag("div.knn-row", colours, (key.html for key in keys(shot, found)))
     return join(row, not shot.introducing and tag("p.knn-quiet", " ".join(said)))
@@ -119,5 +120,6 @@ def caption(shot: Shot) -> list[str]:
     elif scene.settings.column_weights:
         said.append("Columns have learned weights.")
     if cutoff := shot.study.cutoff:
-        said.append(f"The answer is {cutoff.label} from {cutoff.share:.0%} of the vote; Evaluate sets that.")
+        whose = "" if shot.lesson else "; Evaluate sets that"
+        said.append(f"The answer is {cutoff.label} from {cutoff.share:.0%} of the vote{whose}.")
     return said

@@ -77,7 +77,7 @@ def pad(shot: Shot) -> dict[str, Any]:
         button("Clear", DrawOnPad(), "ink_eraser", "Wipe the pad", disabled=not scene.query),
         button("", DrawOnPad(strokes[:-1]), "undo", "Undo", disabled=not strokes),
         asking.example_button(shot),
-        shot.shows("view") and button("", SetValue("alone", value=True), "scatter_plot", "Plot two of the pixels"),
+        shot.shows("view") and button("Plot", SetValue("alone", value=True), "scatter_plot", "Plot two of the pixels"),
     )
     preview = strokes and tag(
         "div.knn-seen", tag("img", src=seen, alt="Your drawing, as KNN sees it"), "KNN sees", title=SEEN

@@ -23,7 +23,7 @@ Json = dict[str, Any]
 
 FONT = '"Source Sans", "Source Sans Pro", sans-serif'
 LOOKS = len(palette.COLOURS) * len(palette.SHAPES)
-SEEN = 0.001  # the share of the cells that is enough to be noticed
+SEEN = 0.0001  # the share of the cells that is enough to be noticed
 ON_SURFACE = "#ff5a1f"  # the theme's accent is lost against the dark end of the ramp
 
 
@@ -97,6 +97,9 @@ def points(shot: Shot) -> list[Json]:
             low, high = value_range(shot)
             scale = [[i / (len(palette.RAMP) - 1), colour] for i, colour in enumerate(palette.RAMP)]
             fill = {"color": problem.y[rows].tolist(), "colorscale": scale, "cmin": low, "cmax": high}
+            # Only a saved picture shows the bar.
+            bar = {"title": {"text": plotly_text(problem.target), "side": "right"}, "outlinewidth": 0}
+            fill |= {"showscale": False, "colorbar": bar | {"y": 0, "yanchor": "bottom", "len": 0.55}}
             marker |= {"color": "$ink", "opacity": 0.7} if hollow else fill  # a ring in the surface's colour is lost
         traces.append(trace(shot, rows, marker, hollow, None))
     return traces

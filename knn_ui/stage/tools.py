@@ -98,7 +98,7 @@ class Tool:
 
 
 TOOLS = {
-    "query": Tool("Query", "ads_click", "Click anywhere to ask what KNN says there. Drag a letter to move it."),
+    "query": Tool("Query", "ads_click", "Click anywhere to ask what KNN says there."),
     "add": Tool("Add", "add_circle", "Click to add one training row.", add, paints=True),
     "brush": Tool("Brush", "brush", "Drag to spray training rows.", brush, paints=True),
     "move": Tool("Move", "open_with", "Drag a row to move it.", move),

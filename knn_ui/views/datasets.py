@@ -10,6 +10,7 @@ import streamlit as st
 from knn_core import datasets
 from knn_core.datasets import DATASETS
 from knn_ui.html.markup import literal
+from knn_ui.records.checking import typed_whole_number
 from knn_ui.state import opening
 from knn_ui.state.files import File
 from knn_ui.state.second_file import SecondFile
@@ -36,9 +37,14 @@ def bound(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]
     return {"key": key, "on_change": on_change}
 
 
+def whole_number_box(label: str, about: str, key: str, value: int, change: Callable[[int], None]) -> None:
+    """Text, for us to read: a browser's own number field would take 1,9 for 19."""
+    st.text_input(label, help=about, **bound(key, str(value), lambda text: change(typed_whole_number(text, label))))
+
+
 def show_refusal() -> None:
     if refusal := st.session_state.pop("refusal", None):
-        st.error(literal(refusal), icon=":material/error:")
+        st.container(key="refused").error(literal(refusal), icon=":material/error:")
 
 
 def dataset_picker(workspace: Workspace) -> None:
@@ -76,10 +82,12 @@ def recipe_options(workspace: Workspace) -> None:
             workspace.open(replace(scene.without_edits(), recipe=changed))
 
         assert recipe
-        number = type(option.step)
-        widget: Any = st.number_input if option.high > 1_000 else st.slider
-        value = bound(f"option_{recipe.name}_{name}", number(recipe.get(name)), change)
-        widget(option.label, number(option.low), number(option.high), step=option.step, help=option.help, **value)
+        key, number = f"option_{recipe.name}_{name}", type(option.step)
+        if option.high > 1_000:
+            whole_number_box(option.label, option.help, key, int(recipe.get(name)), change)
+            continue
+        value = bound(key, number(recipe.get(name)), change)
+        st.slider(option.label, number(option.low), number(option.high), step=option.step, help=option.help, **value)
 
 
 def opener(workspace: Workspace) -> files.Opener:

@@ -10,7 +10,7 @@ import streamlit as st
 
 from knn_core import InputError, to_csv, to_xlsx
 from knn_core.base.checks import choice
-from knn_core.reading import DATE_ORDERS, DECIMALS, ENCODINGS, SEPARATORS, format_of
+from knn_core.reading import DATE_ORDERS, DECIMALS, ENCODINGS, SEPARATORS, format_of, typed_number
 from knn_core.reading.table import Table
 from knn_core.table import Change, Doubt, Options
 from knn_core.tables.blocks import Blocks
@@ -80,9 +80,9 @@ def _option_value(name: str, text: str | bool) -> Any:
     if name == "missing":
         return tuple(filter(None, map(str.strip, text.split(","))))
     if name == "header_line" and text.strip():
-        if not text.strip().isdecimal():
+        if not 0 <= (line := typed_number(text)) < 1e9 or not line.is_integer():
             raise InputError("The header line must be a line number, or 0 for no header.")
-        return int(text.strip()[:9])
+        return int(line)
     if name in ("header_line", "sheet"):
         return text if text.strip() else None
     return None if text == GUESS else text

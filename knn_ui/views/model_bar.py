@@ -1,10 +1,10 @@
 """The strip at the top of Evaluate and Predict: which model this is, and the ways to change it."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from knn_core.base.limits import MAX_ROWS
 from knn_core.rules.metrics import METRICS
 from knn_core.rules.scaling import SCALINGS
 from knn_core.rules.settings import Settings
@@ -65,14 +65,14 @@ def plain_button(workspace: Workspace) -> None:
 
 
 def settings_form(workspace: Workspace, settings: Settings) -> None:
+    def change(name: str, value: Any) -> None:
+        workspace.scene = workspace.scene.with_settings(**{name: value})
+        workspace.say("")
+
     def bound(name: str) -> dict[str, Any]:
-        def change(value: Any) -> None:
-            workspace.scene = workspace.scene.with_settings(**{name: value})
-            workspace.say("")
+        return datasets.bound(f"setting_{name}", getattr(settings, name), partial(change, name))
 
-        return datasets.bound(f"setting_{name}", getattr(settings, name), change)
-
-    st.number_input("k", 1, MAX_ROWS, help=K_HELP, **bound("k"))
+    datasets.whole_number_box("k", K_HELP, "setting_k", settings.k, partial(change, "k"))
     problem = workspace.study.problem
     weightings = offered_weightings(problem.classify, settings)
     offered = {"metric": problem.metrics, "weights": weightings, "scale": list(SCALINGS)}

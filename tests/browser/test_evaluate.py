@@ -4,6 +4,7 @@ import pytest
 from analyst import card, cells, click, csv, fill, homes, passengers, see_on_explore, text, verdict
 
 import knn_core as knn
+from benchmarks.driving import FRUIT
 from knn_core.datasets import Recipe, load
 
 PLAIN = {"k": 5, "metric": "euclidean", "weights": "uniform", "column_weights": {}}
@@ -150,3 +151,25 @@ def test_awkward_data_and_settings_get_a_sentence(visit):
     visitor.open_page("Explore").upload("homes.csv", csv(homes(30, 1).assign(side=["north", "south"] * 15)))
     visitor.choose("Target", "side").set("Distance", "cosine").choose("Target", "price")
     both_pages_say("Cosine distance needs")
+
+
+def test_whole_number_boxes_read_as_a_file_does_and_say_what_they_refuse(visit):
+    def typed(label, keys):
+        field = visitor.page.get_by_role("textbox", name=label, exact=True)
+        field.select_text()
+        visitor.page.keyboard.type(keys + "\n")
+        return visitor.settle() and field.input_value()
+
+    visitor = visit(FRUIT)
+    assert [typed("k", keys) for keys in ("07", "2.", "1,9")] == ["7", "2", "2"]
+    assert "whole number" in text(visitor, ".knn-notice")
+    visitor.page.keyboard.press("ArrowUp")
+    assert "at k = 3" in text(visitor.settle(), ".knn-readout")
+    visitor.press("Adjust")
+    assert [typed("Rows", keys) for keys in ("1,200", "$31.50")] == ["1200", "1200"]
+    assert "Rows must be a whole number" in text(visitor, ".stAlert")
+    visitor.page.keyboard.press("Escape")
+    click(visitor.open_page("Evaluate"), "Change")
+    assert [typed("k", keys) for keys in ("09", "1,9")] == ["9", "9"]
+    visitor.page.get_by_text("The k curve").scroll_into_view_if_needed()
+    assert 0 < visitor.page.locator(".stAlert").bounding_box()["y"] < 768

@@ -189,7 +189,7 @@ def test_a_drawing_comes_back_after_another_dataset_adjust_or_a_lesson(visit):
     assert len(rows_drawn(visitor.choose("Dataset", "Moons"))) == 300
     assert "Drawing 1: Fruit" in visitor.page.locator(".knn-notice").inner_text()
     assert rows_drawn(visitor.choose("Dataset", "Drawing 1: Fruit")) == drawn
-    visitor.press("Adjust").page.get_by_role("spinbutton", name="Rows").fill("60")
+    visitor.press("Adjust").page.get_by_role("textbox", name="Rows").fill("60")
     visitor.page.keyboard.press("Enter")
     visitor.page.get_by_text("Drawing 2: Fruit").wait_for()
     visitor.page.keyboard.press("Escape")

@@ -40,15 +40,15 @@ def in_question(fit: Fit) -> Cutoff:
 
 
 def change(workspace: Workspace, cutoff: Cutoff, event: SetCutoff) -> None:
-    number = NumberColumn("the cut-off and its costs").parse
+    percent, miss, alarm = (NumberColumn(name).parse for name in ("The cut-off", *COSTS))
     if event.name == "label":
         cutoff = Cutoff(event.value)
     elif event.name == "percent":
-        cutoff = Cutoff(cutoff.label, number(event.value) / 100)
+        cutoff = Cutoff(cutoff.label, percent(event.value) / 100)
     elif event.name == "costs":
         if len(event.form) != 2 or not event.form[0].strip():
             raise InputError("Say what a miss costs, beside a false alarm.")
-        cutoff = replace(cutoff, costs=(number(event.form[0]), number(event.form[1].strip() or 1)))
+        cutoff = replace(cutoff, costs=(miss(event.form[0]), alarm(event.form[1].strip() or 1)))
     target = workspace.study.problem.target  # named, so that the cut-off goes when another is chosen
     workspace.scene = replace(workspace.scene, target=target, cutoff=cutoff if event.name else None)
 

@@ -80,6 +80,18 @@ def test_cosine_grids_of_many_rows_in_two_columns(weights, k, side, classes):
     check_grids(Case(X, y, k, "cosine", weights=weights, column_weights=np.array([1, 2])).model(), xs, -xs)
 
 
+@pytest.mark.parametrize(("p", "coded"), [(np.inf, [2, 3]), (0.5, []), (2, [0]), (2, [])])
+def test_a_long_sheet_is_seeded_and_may_tie_by_the_thousand(p, coded):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(12_000, 4))
+    X[:, coded] = rng.integers(12, size=(len(X), len(coded)))
+    case = Case(X, rng.integers(3, size=len(X)), 9, "minkowski", p, categorical=np.isin(range(4), coded))
+    xs, ys, model = np.arange(4, -5, -0.5), np.linspace(-5, 3, 21), case.model()
+    check_grids(model, xs, ys, (0, 1), X[0])
+    some = cells(xs, ys, (0, 1), X[0])[::47]
+    assert model.predict(some).tolist() == [case.vote(query)[0] for query in some]
+
+
 def test_a_grid_of_a_thousand_classes():
     rng = np.random.default_rng(0)
     model = Case(rng.normal(size=(3000, 2)), np.arange(3000) % 1000, 5).model()
