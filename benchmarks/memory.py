@@ -14,6 +14,7 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 from playwright.sync_api import sync_playwright
 
 import knn_core as knn
@@ -55,6 +56,7 @@ SHAPES: dict[str, tuple[Cells, int, int, int]] = {  # the cells, rows, columns, 
     "nine tenths blank": (mostly_blank, 1_000_000, 88, 0),
     "nine tenths blank, wide": (mostly_blank, 45_000, 1_999, 0),
     "few measurements": (few_measurements, 1_000_000, 60, 0),
+    "nine tenths blank, Parquet": (mostly_blank, 1_000_000, 145, 0),
     "narrow": (whole_numbers(10**7), 1_000_000, 3, 0),
     "50,000 categories": (whole_numbers(50_000), 300_000, 5, 2),
     "categories, wide": (whole_numbers(5), 10_000, 1_999, 1_996),
@@ -72,7 +74,10 @@ def write_files(shape: str, share: float, folder: Path) -> int:
     words = [pa.array(np.char.add("v", values.astype(int).astype(str))) for values in cells[columns - categories :]]
     table = pa.table({f"c{j}": values for j, values in enumerate(numbers + words)} | {"label": label.astype(np.int8)})
     plain = pyarrow.csv.WriteOptions(quoting_style="none")
-    pyarrow.csv.write_csv(table, folder / "training.csv", plain)
+    if shape.endswith("Parquet"):  # which the reader knows by its content
+        pyarrow.parquet.write_table(table, folder / "training.csv")
+    else:
+        pyarrow.csv.write_csv(table, folder / "training.csv", plain)
     pyarrow.csv.write_csv(table[:NEW_ROWS], folder / "new.csv", plain)
     return len(table)
 

@@ -23,6 +23,10 @@ class Coded:
         return self.values.take(self.codes[rows])
 
     @property
+    def dtype(self) -> Any:
+        return self.values.dtype
+
+    @property
     def nbytes(self) -> int:
         return int(self.codes.nbytes + self.values.nbytes)
 

@@ -3,7 +3,6 @@
 MAX_FILE_BYTES = 100 * 1024 * 1024
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2_000
-MAX_FILE_CELLS = 110_000_000  # more than a text file within the size limit can spell out
 MAX_CLASSES = 1_000
 
 LARGE_CELLS = 12_500_000  # 100 MB as float64

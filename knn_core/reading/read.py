@@ -136,7 +136,7 @@ def _sources(
     chosen = layout.kinds | by_name(kinds, names)
     blank, merge = _switches("blank_codes", blank_codes, names), _switches("merge_labels", merge_labels, names)
     known = (
-        {name_key(name): name for name in like.kinds if like.column(name, slice(0)).dtype.kind in "iufM"}
+        {name_key(name): name for name in like.kinds if like.stored[name].dtype.kind in "iufM"}
         if like and layout.given
         else {}
     )

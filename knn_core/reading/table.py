@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from knn_core.base.coded import Coded, as_column
+from knn_core.base.coded import Coded
 from knn_core.base.lazy import lazy
+from knn_core.base.parallel import map_in_turn
 from knn_core.reading.basics.cells import TEXT, Cells, as_series
 from knn_core.reading.basics.style import Style
 from knn_core.reading.values.second_file import NewColumn, read_as, spelling_of
@@ -71,11 +72,10 @@ class Table:
     def column(self, name: str, rows: np.ndarray | slice | None = None) -> pd.Series:
         """One column of `frame`, or some rows of it, with their positions as the index."""
         stored = self.stored[name]
-        if rows is None:
-            return as_column(stored).rename(name)
         if isinstance(stored, Coded):
-            return pd.Series(stored[rows], self._positions[rows], name=name, copy=False)
-        return stored.iloc[rows].rename(name)
+            at = slice(None) if rows is None else rows
+            return pd.Series(stored[at], self._positions[at], name=name, copy=False)
+        return pd.Series(stored if rows is None else stored.iloc[rows], name=name, copy=False)
 
     def rows(self, rows: np.ndarray | slice, names: Iterable[str] | None = None) -> pd.DataFrame:
         """Some rows of `frame`, in all columns or in those named."""
@@ -139,8 +139,9 @@ class Table:
         unit, codes = (original.unit, original.codes or ()) if original else (None, ())
         return spelling_of(self.column(name), self.options, unit, codes)
 
-    def schema(self, used: Iterable[str]) -> "Schema":
-        return Schema(self.kinds, self.has_header, self.options, {name: self.spelling(name) for name in used})
+    def schema(self, used: Sequence[str]) -> "Schema":
+        spellings = dict(zip(used, map_in_turn(self.spelling, used), strict=True))
+        return Schema(self.kinds, self.has_header, self.options, spellings)
 
     def _text(self, name: str, rows: np.ndarray | slice = slice(None)) -> Cells:
         cells = self.originals[name].cells

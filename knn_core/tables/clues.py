@@ -95,16 +95,20 @@ class _Tally:
 
     @property
     def dated(self) -> bool:
-        return self.peek.dtype.kind == "M"
+        return self.table.stored[self.name].dtype.kind == "M"
+
+    @property
+    def numeric(self) -> bool:
+        return is_numeric(self.table.stored[self.name])
 
     @property
     def timed(self) -> bool:
-        return self.dated or (is_numeric(self.peek) and bool(_CLOCK.match(self.words)))
+        return self.dated or (self.numeric and bool(_CLOCK.match(self.words)))
 
     @lazy
     def repeats(self) -> bool:
         """Whether it could name subjects: labels or whole numbers, of which a good part recur."""
-        if self.dated or (is_numeric(self.peek) and (self.peek % 1 != 0).any()) or self.peek.nunique() < 3:
+        if self.dated or (self.numeric and (self.peek % 1 != 0).any()) or self.peek.nunique() < 3:
             return False
         sizes, rows = self.sizes, len(self.codes)
         return (
@@ -154,7 +158,7 @@ def _subject_evidence(tally: _Tally, others: list[_Tally]) -> int:
         return 0
     if _SITE.search(words):
         return int(tally.count >= MANY_SITES or (tally.count >= MIN_UNNAMED_SUBJECTS and tally.even))
-    if is_numeric(tally.peek) and words.endswith("s"):  # "students" counts people
+    if tally.numeric and words.endswith("s"):  # "students" counts people
         return 0
     if _names_subjects(words) and (words not in _ROW_NUMBERS or tally.even):
         return 2
@@ -232,7 +236,7 @@ def candidates(table: Table, target: str) -> dict[str, list[str]]:
     subject, when = _evident(sorted(tallies, key=lambda tally: name_key(tally.name)))
     varied = [tally for tally in tallies if tally.peek.nunique() > 1]
     recurring = [tally for tally in varied if tally is subject or tally.peek.duplicated().any()]
-    ordered = [tally for tally in varied if tally.dated or is_numeric(tally.peek)]
+    ordered = [tally for tally in varied if tally.dated or tally.numeric]
     few = [tally for tally in varied if tally.dated or tally.peek.nunique() <= min(MOST_VALUES, len(tally.peek) / 2)]
     found = {
         "group": sorted(

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from knn_core.base.coded import Coded
 from knn_core.base.errors import InputError
 from knn_core.base.lazy import lazy
 from knn_core.reading import typed_number
@@ -50,7 +51,7 @@ def sorted_labels(labels: Iterable[Hashable]) -> tuple[Any, ...]:
     return tuple(sorted(distinct, key=lambda x: (1, x.casefold(), x) if isinstance(x, str) else (0, x, "")))
 
 
-def is_numeric(values: pd.Series) -> bool:
+def is_numeric(values: pd.Series | Coded) -> bool:
     return values.dtype.kind in "iuf"
 
 

@@ -12,7 +12,7 @@ from knn_core.base.errors import InputError
 from knn_core.base.lazy import lazy
 from knn_core.base.limits import LARGE_CELLS, MAX_CLASSES
 from knn_core.base.matrices import Matrix, narrowed, of_columns, subset
-from knn_core.base.parallel import report
+from knn_core.base.parallel import portion, report
 from knn_core.reading.table import Schema, Table
 from knn_core.rules.metrics import METRICS
 from knn_core.tables import canonical, screening
@@ -211,16 +211,17 @@ def make_problem(
     if features is None and not len(rows):
         raise InputError(f"No row has a value for {target!r}. Choose another target.")
 
-    encoded, reasons = _screen(
-        table, target, rows, y, task == "classification", find_pixels(table, target) if pixels else {}
-    )
+    with portion(0, 0.7):
+        found = find_pixels(table, target) if pixels else {}
+        encoded, reasons = _screen(table, target, rows, y, task == "classification", found)
     names = _default_features(table, target, reasons) if features is None else _named(table, target, features)
     columns, raws = zip(*(encoded.get(name) or _encode(table, name, rows) for name in names), strict=True)
     X = of_columns(raws, (len(rows), len(names)))
     kept = set(names)
     left_out = {name: reason or screening.NOT_CHOSEN for name, reason in reasons.items() if name not in kept}
     kind, marks = find_marks(table, target, list(left_out), rows, group, time, hold_out)
-    schema, lines = table.schema([*names, target, *marks.times]), np.asarray(table.lines)
+    with portion(0.7, 1):
+        schema, lines = table.schema([*names, target, *marks.times]), np.asarray(table.lines)
     return Problem(schema, target, task, columns, X, y, labels, rows, lines, left_out, kind, marks, not pixels)
 
 

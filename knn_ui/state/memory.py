@@ -82,7 +82,7 @@ def unpacked_bytes(content: bytes) -> int:
 
 def to_learn_from(table: Table) -> int:
     rows = table.height
-    types = table.rows(slice(0)).dtypes
+    types = (each.dtype for each in table.stored.values())
     levels = (len(each.categories) if isinstance(each, pd.CategoricalDtype) else 0 for each in types)
     shapes = min(sum(min(count, MOST_LEVELS) or MOST_BENDS for count in levels), 3 * SHAPES)
     trend = LEARNING_A_SHAPE * shapes * min(rows, MAX_ROWS, MAX_CELLS // len(table.kinds))

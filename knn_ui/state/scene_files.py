@@ -15,7 +15,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from knn_core import InputError, read_table
-from knn_core.base.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_FILE_CELLS, MAX_ROWS
+from knn_core.base.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_ROWS
+from knn_core.reading.formats.parquet import MAX_PARQUET_BYTES
 from knn_core.reading.frames import table_from_columns
 from knn_core.reading.table import Table
 from knn_core.table import KINDS
@@ -29,6 +30,7 @@ from knn_ui.state.scene import Scene, table_scene
 from knn_ui.state.scene_format import VERSION, Values, checked_version, from_document, to_document
 from knn_ui.state.study import Study
 
+MAX_CELLS = MAX_PARQUET_BYTES // 2  # the most that an uploaded file can hold
 MAX_TABLE_BYTES = 4 * MAX_FILE_BYTES  # unpacked
 TYPES = {"number": "iuf", "date": "M"}  # NumPy's letters for the dtypes that a kind may have
 OTHER_COLUMNS = "Its table does not have the columns that it lists."
@@ -132,7 +134,7 @@ def read_parquet(data: bytes, about: SavedUpload) -> Table:
     shape = pq.read_metadata(io.BytesIO(data))
     unpacked = sum(shape.row_group(group).total_byte_size for group in range(shape.num_row_groups))
     too_many = shape.num_rows > MAX_ROWS or shape.num_columns > MAX_COLUMNS
-    if too_many or shape.num_rows * shape.num_columns > MAX_FILE_CELLS or unpacked > MAX_TABLE_BYTES:
+    if too_many or shape.num_rows * shape.num_columns > MAX_CELLS or unpacked > MAX_TABLE_BYTES:
         raise InputError(f"Its table is past the limits of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or 100 MB.")
     file = pq.ParquetFile(io.BytesIO(data), read_dictionary=labelled)
     if file.schema_arrow.names != list(kinds):

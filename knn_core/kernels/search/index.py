@@ -87,9 +87,8 @@ class TreeIndex:
 
     def plan(self, queries: np.ndarray, k: int) -> tuple[Plan, list[np.ndarray]]:
         """Near queries come together, and equal ones side by side."""
-        sketch, faithful, tails = self._sketcher.sketch(
-            queries, np.empty((len(queries), len(self._tree.costs)), np.float32)
-        )
+        lines = np.empty((len(queries), len(self._tree.costs)), np.float32)
+        sketch, faithful, tails = self._sketcher.sketch(queries, lines)
         homes = np.empty(len(queries), np.int64)
         find_homes(self._tree.nodes, self._tree.splits, sketch, -(-k // LEAF), homes)
         plan = Plan(queries, sketch, faithful & self._bounds_from_above, homes, tails.as_queries())

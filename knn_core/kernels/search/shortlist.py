@@ -34,7 +34,6 @@ from knn_core.kernels.search.wide import LONG_HEAD
 
 ROUNDING = 2.0**-22  # four times the relative error of one float32 operation
 UNDERFLOW = 1e-15  # more than can be lost by squares too small for float32
-NEARLY = np.float32(0.999)  # a limit that could fall no further than to this share of itself is left as it is
 LIMIT, HOME_START, HOME_END, SLACK, FIXED, SCANNED = range(6)  # lines of `Block.state`; SCANNED is the first of 4
 SIZE, DUE, TEXT_LINE, QUERY, STACK = range(5)  # lines of `Block.counters`
 
@@ -205,11 +204,12 @@ def tighten(block: Block, lane: int, gauge: Gauge) -> None:
     for start in range(0, size, LEAF):
         most = greater(load(keys, start), most)
     low, high, within = np.float32(0), largest(most), size
+    nearly = np.float32(1 / gauge.margin**4)  # the margin would undo a fall to no lower than this share
     for attempt in range(24):
-        if within <= k + k // 8 or low >= high * NEARLY:
+        if within <= k + k // 8 or low >= high * nearly:
             break
         tied = attempt == 0 and size > 4 * k + 2 * LEAF  # so many are left only by a tie, which one step can show
-        middle, below = high * NEARLY if tied else (low + high) * np.float32(0.5), 0
+        middle, below = high * nearly if tied else (low + high) * np.float32(0.5), 0
         for start in range(0, size, LEAF):
             below += count_bits(bits(load(keys, start) <= middle))
         low, high, within = (low, middle, below) if below >= k else (middle, high, within)

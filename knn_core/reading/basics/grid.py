@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from knn_core.base.errors import InputError
 from knn_core.base.lazy import lazy
-from knn_core.base.limits import MAX_COLUMNS, MAX_FILE_CELLS, MAX_ROWS
+from knn_core.base.limits import MAX_COLUMNS, MAX_ROWS
 from knn_core.base.parallel import map_chunks
 from knn_core.reading.basics.cells import TEXT, Cells, Positions, as_numpy, filled, trimmed
 from knn_core.table import Doubt, LeftOut, Options
 
 MAX_LINES = 2 * MAX_ROWS + 1000  # room for titles, and for a blank line after every row
+MAX_CELLS = 110_000_000  # more than a file within the size limit can spell out
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class GridBuilder:
         self._flush()
         counts = np.concatenate([as_numpy(pc.list_value_length(batch)) for batch in self._batches], dtype=np.int64)
         width = max(int(counts.max(initial=0)), 1)
-        if len(counts) * width > min(MAX_FILE_CELLS, 10 * counts.sum() + 5_000_000):
+        if len(counts) * width > min(MAX_CELLS, 10 * counts.sum() + 5_000_000):
             raise InputError(
                 f"Line {self._lines[counts.argmax()]} has {width:,} cells, far more than the other lines. "
                 "Correct or remove it."

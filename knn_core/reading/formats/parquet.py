@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knn_core.base.errors import InputError
-from knn_core.base.limits import MAX_FILE_CELLS
 from knn_core.base.parallel import report
 from knn_core.reading.basics.cells import TEXT, Cells, as_numpy, replaced
 from knn_core.reading.basics.grid import Declared, Grid, check_size
@@ -58,8 +57,7 @@ def _open(data: bytes) -> tuple[Any, list[pa.Field], int]:
     fields = [each for each in file.schema_arrow if _is_single(each.type)]
     if not fields or not about.num_rows:
         raise InputError("This Parquet file has no rows, or no column of single values.")
-    if about.num_rows * len(fields) > MAX_FILE_CELLS:
-        raise InputError(f"This table has more than {MAX_FILE_CELLS:,} cells, which is the limit. Use a sample of it.")
+    _check_unpacked(2 * about.num_rows * len(fields))
     parts = [
         about.row_group(group).column(at) for group in range(about.num_row_groups) for at in range(about.num_columns)
     ]

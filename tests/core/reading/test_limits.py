@@ -113,7 +113,7 @@ CASES = {
     ),
     "parquet rows": (lambda: parquet(np.zeros(1_000_001)), "1,000,000 rows"),
     "parquet columns": (lambda: parquet([1], 2001), "2,000 columns"),
-    "parquet cells": (lambda: parquet(pa.nulls(1_000_000), 111), "110,000,000 cells"),
+    "parquet cells": (lambda: parquet(pa.nulls(1_000_000), 200), "300 MB"),
     "parquet text": (lambda: parquet(pa.DictionaryArray.from_arrays(np.zeros(9999, "int8"), ["x" * MB])), "300 MB"),
     "arff columns": (lambda: sparse(1, 2001), "2,000 columns"),
     "arff sparse rows": (lambda: sparse(900_000, 2000), "limit"),
