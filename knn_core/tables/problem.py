@@ -267,7 +267,7 @@ def _screen(
     """The columns that had to be encoded to be judged, and for every column the reason against it or None."""
     encoded: dict[str, Encoded] = {}
     reasons: dict[str, str | None] = {}
-    for name in (name for name in table.kinds if name != target):
+    for name in [each for each in table.kinds if each != target]:
         report(len(reasons) / len(table.kinds))
         reasons[name] = screening.IDENTIFIER if table.kinds[name] == "identifier" else None
         if name in pixels:  # even one that is always blank paper, so that the image stays whole

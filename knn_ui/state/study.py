@@ -207,9 +207,9 @@ class Study:
         return with_cutoff(fitted.with_vote(settings.k, settings.weights), self.cutoff)
 
     def _preparation(self, settings: Settings, features: tuple[str, ...] | None) -> Preparation | None:
-        """Long columns are slow to sort, so one sort serves every scaling."""
+        """Long columns are slow to sort, so one sort serves every scaling. What texts need is too large to keep."""
         problem, rows, tame = self.narrowed(features), self.split[0], bool(settings.learned)
-        if len(rows) < LONG_COLUMN:
+        if len(rows) < LONG_COLUMN or problem.texts:
             return None
         make = partial(fit_preparations, problem.X, problem.columns, list(SCALINGS), rows, tame)
         return self.cache.get("preparations", (self.split_key, features, tame), make)[settings.scale]

@@ -29,9 +29,8 @@ def target(table: Table) -> str:
 
     def varies(name: str) -> bool:
         kind = table.kinds[name]
-        return kind in ("number", "category") and 1 < table.column(name).nunique() <= (
-            1_000 if kind == "category" else np.inf
-        )
+        most = 1_000 if kind == "category" else np.inf
+        return kind in ("number", "category") and 1 < table.column(name).nunique() <= most
 
     words = {
         name: re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""] for name in names
@@ -49,9 +48,8 @@ def target(table: Table) -> str:
     else:
         codes, classes = pd.factorize(table.column(first))
         in_blocks = len(classes) <= min(10, len(codes) / 5) and bool((np.diff(codes) >= 0).all())
-        leads = (in_blocks or (len(classes) == 2 and not _numeric(table.column(first)))) and task(
-            table, last
-        ) == "regression"
+        two_labels = len(classes) == 2 and not _numeric(table.column(first))
+        leads = (in_blocks or two_labels) and task(table, last) == "regression"
     found = named(_SUREST, usable) + named(_LIKELY, [last]) + named(_SURE, usable) + [last] * (last.casefold() == "y")
     found += named(_LIKELY, [first]) + [last] * (table.column(last).nunique() == 2)
     return [*found, *named(_LIKELY, usable), *named(_AMOUNTS, usable), *[first] * leads, last][0]
