@@ -38,9 +38,10 @@ OWN_BYTES = 450 * MB  # the server with no file open
 SMALL_BYTES, KEPT_FOR_SMALL = 50 * MB, 0.1  # larger claims leave this share of the budget free
 # Measured by benchmarks/memory.py, and rounded up.
 READING_A_BYTE, MOST_READING = 10, 1_000 * MB
-LEARNING_A_CELL, LEARNING_A_ROW, LEARNING_A_SHAPE = 24, 600, 16
+A_CELL, A_LATER_CELL, FIRST_CELLS = 24, 8, 20_000_000  # a large table is never held as float64
+LEARNING_A_ROW, LEARNING_A_SHAPE = 600, 16
 LEARNING_AT_LEAST = 10 * MB
-ANSWERING_A_CELL, ANSWERING_A_ROW = 24, 400
+ANSWERING_A_ROW = 400
 WAITING_SECONDS = 0.1
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 FULL = "Other open files fill this server's memory just now. Try again in a few minutes, or use fewer rows."
@@ -80,18 +81,22 @@ def unpacked_bytes(content: bytes) -> int:
     return len(content)
 
 
+def for_cells(table: Table) -> int:
+    return A_CELL * min(table.size, FIRST_CELLS) + A_LATER_CELL * max(table.size - FIRST_CELLS, 0)
+
+
 def to_learn_from(table: Table) -> int:
     rows = table.height
     types = (each.dtype for each in table.stored.values())
     levels = (len(each.categories) if isinstance(each, pd.CategoricalDtype) else 0 for each in types)
     shapes = min(sum(min(count, MOST_LEVELS) or MOST_BENDS for count in levels), 3 * SHAPES)
     trend = LEARNING_A_SHAPE * shapes * min(rows, MAX_ROWS, MAX_CELLS // len(table.kinds))
-    working = LEARNING_AT_LEAST + LEARNING_A_CELL * table.size + LEARNING_A_ROW * rows + trend
+    working = LEARNING_AT_LEAST + for_cells(table) + LEARNING_A_ROW * rows + trend
     return table.nbytes + working
 
 
 def to_answer(table: Table) -> int:
-    return table.nbytes + ANSWERING_A_CELL * table.size + ANSWERING_A_ROW * table.height
+    return table.nbytes + for_cells(table) + ANSWERING_A_ROW * table.height
 
 
 def collect_and_freeze() -> None:
