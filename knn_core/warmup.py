@@ -50,7 +50,7 @@ def _warm_up_searches(model: KNNClassifier) -> None:
 
 def warm_up_the_rest() -> None:
     with _no_collections():
-        for metric in ("euclidean", "mahalanobis"):
+        for metric in ("euclidean", "mahalanobis", "cosine"):
             predict_grid(_model(metric), [2, 3], [2, 3])
         values = np.arange(6.0)
         trend = fit_trend(values[None], np.zeros(1, bool), values, 0, np.arange(6) // 3)

@@ -1,9 +1,19 @@
 """Multiplying rows by a matrix so that equal rows give equal results."""
 
+from functools import partial
+
 import numpy as np
 
-from knn_core.base.jit import lean_kernel
+from knn_core.base.jit import lean_kernel, step
 from knn_core.base.parallel import map_chunks
+
+
+@partial(step, fastmath={"reassoc", "contract"})
+def dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
 
 
 @lean_kernel

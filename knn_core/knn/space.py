@@ -10,6 +10,7 @@ from knn_core.base.errors import InputError
 from knn_core.base.lazy import lazy
 from knn_core.base.matrices import Matrix, each_block, held, mapped, picked
 from knn_core.kernels.bags import TextPart, Wording
+from knn_core.kernels.directions import directions
 from knn_core.kernels.points import row_hashes
 from knn_core.kernels.products import multiplied
 from knn_core.rules.metrics import Metric, Ruler
@@ -54,7 +55,7 @@ class Space:
             return np.zeros((len(X), 1))
         rows = X if len(self.kept) == X.shape[1] else X.take(self.kept, axis=1)
         if self.ruler.cosine:
-            return _directions(rows * self.column_weights[self.kept], queries)
+            return directions(rows, self.column_weights[self.kept], queries)
         if self.whitening is None:
             return rows
         whitened = multiplied(rows - self.centre, self.whitening)
@@ -103,20 +104,6 @@ def _euclidean(columns: int, cosine: bool = False) -> Ruler:
     return Ruler(np.ones(columns), np.zeros(columns, bool), 2.0, cosine)
 
 
-def _directions(rows: np.ndarray, queries: bool) -> np.ndarray:
-    """Rows of length 1, between which the cosine distance is half the squared Euclidean one.
-
-    Zero rows point along one extra column and zero queries along another: at right angles, so at distance 1, to all.
-    """
-    largest = np.abs(rows).max(axis=1, initial=0.0)
-    zero = largest == 0
-    unit = np.zeros((len(rows), rows.shape[1] + 2))
-    np.divide(rows, (largest + zero)[:, None], out=unit[:, :-2])
-    unit[:, -1 if queries else -2] = zero
-    unit /= np.sqrt(np.square(unit).sum(axis=1, keepdims=True))
-    return unit
-
-
 def _fit_whitening(
     rows: Matrix, low: np.ndarray, high: np.ndarray, column_weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -134,12 +121,12 @@ def _fit_whitening(
         offset += block.sum(axis=0) / n  # what rounding left of a large centre
     covariance = (products - n * np.outer(offset, offset)) / (n - 1)
     deviation = np.sqrt(covariance.diagonal())
-    variances, directions = np.linalg.eigh(covariance / np.outer(deviation, deviation))
+    variances, axes = np.linalg.eigh(covariance / np.outer(deviation, deviation))
     spanned = variances > RANK_CUTOFF * variances[-1]
     spread = (spread * deviation * column_weights)[:, None]
-    whitening = directions[:, spanned] / np.sqrt(variances[spanned]) / spread
+    whitening = axes[:, spanned] / np.sqrt(variances[spanned]) / spread
     if not spanned.all():  # a pseudo-inverse ignores what is at right angles to the data, in the columns' own units
-        flat = directions[:, ~spanned]
+        flat = axes[:, ~spanned]
         ignored = np.linalg.qr(np.where(np.abs(flat) > RANK_CUTOFF, flat, 0) * (spread.min() / spread)).Q
         whitening -= ignored @ (ignored.T @ whitening)
     return centre, np.ascontiguousarray(whitening * column_weights[:, None])

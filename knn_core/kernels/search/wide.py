@@ -6,13 +6,12 @@ squared distance comes from the tails' directions: see tails.py.
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from knn_core.base.jit import lean_kernel, step
+from knn_core.base.jit import lean_kernel
 from knn_core.base.matrices import Matrix, each_block
-from knn_core.kernels.products import multiplied
+from knn_core.kernels.products import dot, multiplied
 from knn_core.kernels.search.tails import UNIT, Tails, enter_fine, enter_rough
 from knn_core.kernels.search.tree import SKETCH_LIMIT, Sketch, Sketcher
 from knn_core.rules.metrics import Ruler
@@ -73,14 +72,6 @@ def _at_right_angles(lines: np.ndarray) -> np.ndarray:
     return lines
 
 
-@partial(step, fastmath={"reassoc", "contract"})
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = 0.0
-    for j in range(len(a)):
-        total += a[j] * b[j]
-    return total
-
-
 @lean_kernel
 def _take_apart(
     rows: np.ndarray,
@@ -102,10 +93,10 @@ def _take_apart(
             pulled_in |= abs(value) > SKETCH_LIMIT
         for place in range(len(basis)):
             line = basis[place]
-            sketch.rows[i, place] = along = _dot(tail, line)
+            sketch.rows[i, place] = along = dot(tail, line)
             for j in range(len(tail)):
                 tail[j] -= along * line[j]
-        sketch.rows[i, -1] = length = np.sqrt(_dot(tail, tail))
+        sketch.rows[i, -1] = length = np.sqrt(dot(tail, tail))
         stretch, sketch.faithful[i] = 1 / length if length > 1e-30 else 0.0, not pulled_in
         for j in range(len(tail)):
             tail[j] *= stretch
