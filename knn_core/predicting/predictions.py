@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -157,7 +158,8 @@ class Predictions:
     def blocks(self, training: Table | None = None, count: int = 3) -> Blocks:
         """`frame` or, given the training table, `with_neighbours`, for `to_csv` to write in little memory."""
         ours = self._ours({} if training is None else self._neighbours(training, count))
-        return Blocks(lambda rows: _followed_by(self.table.cells_in(rows), ours.iloc[rows]), len(ours))
+        table = copy(self.table)  # as in `Blocks.typed`; nor do they keep the model alive
+        return Blocks(lambda rows: _followed_by(table.cells_in(rows), ours.iloc[rows]), len(ours))
 
     @lazy
     def frame(self) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A frame that is made a run of rows at a time, as the whole of it may take gigabytes."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
 
 import pandas as pd
@@ -23,8 +24,8 @@ class Blocks:
 
     @staticmethod
     def typed(table: Table) -> "Blocks":
-        """The table's `frame`."""
-        return Blocks(table.rows, table.height)
+        """The table's `frame`. Blocks may outlive their table, so they hold a shallow copy."""
+        return Blocks(copy(table).rows, table.height)
 
     @lazy
     def head(self) -> pd.DataFrame:

@@ -1,5 +1,8 @@
 """A table that is held as codes and written in blocks gives what a small one gives, and is never spelled out whole."""
 
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,6 +85,17 @@ def test_norms_share_an_index_and_a_vast_table_keeps_only_its_latest(make_all_va
     fit_model(study.problem, knn.Settings(scale="minmax"))
     assert not first.engine.fitted._indexes
     np.testing.assert_array_equal(first.explain(row).distances, answer)
+
+
+def test_a_download_that_is_still_on_offer_keeps_neither_a_claim_on_memory_nor_a_model():
+    table = knn.read_table(mostly_blank())
+    predictions = knn.fit_table(table, "label", k=3).run(table)
+    offered, expected = [Blocks.typed(table), predictions.blocks()], [table.frame, predictions.frame]
+    watched = [weakref.ref(table), weakref.ref(predictions.model)]
+    del table, predictions
+    gc.collect()
+    assert [each() for each in watched] == [None, None]
+    assert list(map(knn.to_csv, offered)) == list(map(knn.to_csv, expected))
 
 
 def test_save_is_offered_only_for_a_file_that_would_open_again(monkeypatch):
